@@ -28,14 +28,16 @@ def judge(name: str, answer: Any) -> tuple[str, str]:
     """The outcome ("passed", "failed" or "not attempted yet"), and the reason for a failure."""
     if answer is None:
         return "not attempted yet", ""
+    if (getattr(answer, "__module__", None) or "").startswith("memlab."):
+        return "failed", "This is memlab's own code. Write yours."
+    return outcome_of(lambda: CHECKS[name](answer))
+
+
+def outcome_of(check: Callable[[], None]) -> tuple[str, str]:
     try:
-        require(
-            not getattr(answer, "__module__", "").startswith("memlab."),
-            "This is memlab's own code. Write yours.",
-        )
         # A mark must not depend on the device, or on how the notebook has set JAX up.
         with jax.default_matmul_precision("highest"), jax.enable_x64(False):
-            CHECKS[name](answer)
+            check()
     except NotImplementedError:
         return "not attempted yet", ""
     except Wrong as wrong:

@@ -11,6 +11,8 @@ import nbformat
 from memlab.cli import colab
 
 FOLDER = "chapters"  # in the student's folder; a chapter has the same name as its exercises
+_COURSE = "course"  # in the book and in the student's folder
+_FOR_STUDENTS = ("primer-*.md", "assignment-*.md", "project-*.md")  # the rest needs no computer
 _REFERENCE = ("notation.md", "glossary.md", "bibliography.md")
 _LOCAL_LINK = re.compile(r"\[([^\[\]]+)\]\((?=[^)]*[.#])([\w./-]*)(?:#[\w-]*)?\)")
 _HOW_TO_READ = (
@@ -26,22 +28,29 @@ def read_page(page: Path, notebooks: Iterable[str]) -> str:
     return re.sub(rf"\b({names})\.md\b", r"\1.ipynb", page.read_text(encoding="utf-8"))
 
 
+def place_of(page: Path) -> str:
+    """Its notebook's path in the student's folder."""
+    return f"{_COURSE if page.parent.name == _COURSE else FOLDER}/{page.stem}.ipynb"
+
+
 def for_students(book: Path, exercises: Iterable[str]) -> dict[str, bytes]:
-    """The chapters and reference pages as notebooks, by their paths in the student's folder."""
+    """The pages that a student gets as notebooks, by their paths in the student's folder."""
     pages = sorted(book.glob("chapters/*.md"))
     pages += [book / name for name in ("own-experiment.md", *_REFERENCE)]
+    pages += sorted(page for kind in _FOR_STUDENTS for page in book.glob(f"{_COURSE}/{kind}"))
     in_book = {page: page.relative_to(book).with_suffix(".ipynb").as_posix() for page in pages}
     # From a notebook's path in the built book to its path in the student's folder.
-    places = {path: f"{FOLDER}/{page.stem}.ipynb" for page, path in in_book.items()}
+    places = {path: place_of(page) for page, path in in_book.items()}
     places |= {f"exercises/{name}": name for name in exercises}
     notebooks = {}
     for page, path in in_book.items():
         notebook = _as_shown(read_page(page, (one.stem for one in pages)))
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
-                cell.source = _relink(cell.source, posixpath.dirname(path), places)
+                cell.source = _relink(cell.source, path, places)
         if page.name not in _REFERENCE:
-            notebook.cells.insert(0, nbformat.v4.new_markdown_cell(_HOW_TO_READ))
+            if page.parent.name != _COURSE:
+                notebook.cells.insert(0, nbformat.v4.new_markdown_cell(_HOW_TO_READ))
             colab.add_set_up(notebook)
         notebooks[places[path]] = nbformat.writes(notebook).encode()
     return notebooks
@@ -61,13 +70,14 @@ def _as_shown(text: str) -> nbformat.NotebookNode:
     return notebook
 
 
-def _relink(text: str, folder: str, places: dict[str, str]) -> str:
+def _relink(text: str, page: str, places: dict[str, str]) -> str:
     """Links lead to the top of a notebook, since Jupyter names its headings in another way."""
+    folder, new_folder = posixpath.dirname(page), posixpath.dirname(places[page])
 
     def moved(link: re.Match[str]) -> str:
         words, target = link.groups()
         if place := places.get(posixpath.normpath(posixpath.join(folder, target))):
-            return f"[{words}]({posixpath.relpath(place, FOLDER)})"
+            return f"[{words}]({posixpath.relpath(place, new_folder)})"
         return f"{words} (in the built book)" if target else words
 
     return _LOCAL_LINK.sub(moved, text)

@@ -12,7 +12,7 @@ from memlab.frame.storage import as_path, writable_csv, write_csv
 
 def add_grade(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="or a .zip file; searched to any depth")
-    limit = "the time limit for each notebook (default 120)"
+    limit = "the time limit for each notebook, or each stage of an assignment (default 120)"
     parser.add_argument("--timeout", type=Number.read, default=120, metavar="SECONDS", help=limit)
     parser.add_argument("--out", metavar="FILE", help="write a .csv that Excel opens, not stdout")
     parser.set_defaults(command=_grade)
