@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/book --durations 10
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/book --durations 25
 
-.PHONY: demo lab book exercises test test-all test-slow test-library test-book lint bench studies
+.PHONY: demo lab book slides exam exercises test test-all test-slow test-extended test-library test-book lint bench studies
 
 # Tests and pages spend most of their time compiling, in two processes that have a core each.
 # These flags suit the jax in constraints.txt. Another version stops at any that it does not know.
-CHECKING := test test-slow test-book book
+CHECKING := test test-slow test-extended test-book book
 $(CHECKING): export PJRT_NPROC ?= 1
 $(CHECKING): export XLA_FLAGS ?= --xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true --xla_cpu_parallel_codegen_split_count=1
 $(CHECKING): export JAX_COMPILATION_CACHE_DIR ?= $(CURDIR)/.pytest_cache/jax
@@ -30,20 +30,29 @@ lab: .venv/lab
 	$(BIN)/memlab lab $(ARGS)
 
 book: .venv/book
-	$(BIN)/python scripts/build_book.py $(PAGES)
+	PYTHONPATH=. $(BIN)/python scripts/build_book.py $(PAGES)
+
+slides: .venv/book
+	$(BIN)/python scripts/build_slides.py
+
+exam: .venv/book
+	$(BIN)/python -m exam $(SEED)
 
 exercises: .venv/lab
 	$(BIN)/python scripts/make_exercises.py
 
 test: .venv/dev
-	$(PYTEST) -m "not slow and not browser" $(ARGS)
+	$(PYTEST) -m "not slow and not browser and not extended" $(ARGS)
 
-test-all: test test-slow test-book
+test-all: test test-slow test-extended test-book
 
 test-slow: .venv/dev
-	$(PYTEST) -m "slow or browser" $(ARGS)
+	$(PYTEST) -m "(slow or browser) and not extended" $(ARGS)
 
-test-library: test test-slow
+test-extended: .venv/dev
+	$(PYTEST) -m extended $(ARGS)
+
+test-library: test test-slow test-extended
 
 tests/book/node_modules: tests/book/package.json
 	npm install --silent --no-package-lock --prefix tests/book

@@ -25,7 +25,7 @@ parts:
       - file: chapters/14-episodic
       - file: chapters/15-frontier
       - file: chapters/16-world-model
-  - caption: Practice and teaching
+  - caption: Practice
     chapters:
       - file: exercises
         sections:
@@ -34,7 +34,23 @@ parts:
         sections:
           - glob: solutions/*
       - file: own-experiment
+  - caption: The course
+    chapters:
       - file: teaching
+      - file: course/lectures
+      - file: course/primer-probability
+      - file: course/primer-mdps
+      - file: course/problems
+        sections:
+          - glob: course/problems-*
+      - file: course/assignment-1
+      - file: course/assignment-2
+      - file: course/projects
+        sections:
+          - glob: course/project-*
+      - file: course/exam
+        sections:
+          - file: course/exam-scheme
   - caption: Reference
     chapters:
       - file: notation

@@ -1,4 +1,5 @@
 """Build the book: open its pages as notebooks, run them once with nbmake, and render the outputs.
+Then build the slides from those outputs.
 
 Name some pages (such as chapters/03) to run only those again.
 """
@@ -13,9 +14,11 @@ from pathlib import Path
 import jupytext
 import nbformat
 import yaml
+from build_slides import build_slides
 
+import exam
 from memlab.cli import colab
-from memlab.cli.chapters import FOLDER, read_page
+from memlab.cli.chapters import place_of, read_page
 from memlab.cli.lab import RENAMED
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +40,7 @@ def stage(wanted: list[str]) -> list[Path]:
         write(
             offer_colab(jupytext.read(exercise), exercise.name), STAGE / "exercises" / exercise.name
         )
-    pages = [*BOOK.glob("*.md"), *BOOK.glob("chapters/*.md")]
+    pages = [*BOOK.glob("*.md"), *BOOK.glob("chapters/*.md"), *BOOK.glob("course/*.md")]
     with_code = {page.stem for page in pages if "{code-cell}" in page.read_text(encoding="utf-8")}
     notebooks = {
         STAGE / "solutions" / f"{x.stem}.ipynb": as_solutions(x)
@@ -52,11 +55,12 @@ def stage(wanted: list[str]) -> list[Path]:
         text = read_page(page, with_code).replace("<!-- where to get memlab -->", where_to_get_it())
         target = STAGE / page.relative_to(BOOK)
         if page.stem in with_code:
-            name = "labs.ipynb" if page.stem == "index" else f"{FOLDER}/{page.stem}.ipynb"
+            name = "labs.ipynb" if page.stem == "index" else place_of(page)
             notebook = offer_colab(jupytext.reads(text, "md:myst"), name)
             notebooks[target.with_suffix(".ipynb")] = notebook
         else:
             target.write_text(text, encoding="utf-8")
+    stage_exam()
     chosen = [
         path
         for path in notebooks
@@ -65,6 +69,20 @@ def stage(wanted: list[str]) -> list[Path]:
     for path in chosen:
         write(notebooks[path], path)
     return sorted(chosen)
+
+
+def stage_exam() -> None:
+    """The sample is seed 0's, with a line under each title that only the book has."""
+    notes = {
+        "exam": "Sit it before you open [the marking scheme](exam-scheme.md). Teachers can "
+        "[draw other numbers](../teaching.md#assessment).",
+        "exam-scheme": "This goes with [the sample exam](exam.md).",
+    }
+    for name, page in (("exam", exam.paper(0)), ("exam-scheme", exam.scheme(0))):
+        title, _, rest = page.partition("\n")
+        head = "---\nnosearch: true\n---\n\n" * (name == "exam-scheme")
+        text = f"{head}{title}\n\n{notes[name]}\n{rest}"
+        (STAGE / "course" / f"{name}.md").write_text(text, encoding="utf-8")
 
 
 def as_solutions(source: Path) -> nbformat.NotebookNode:
@@ -152,3 +170,4 @@ if __name__ == "__main__":
         "--all",
     )
     redirect_old_addresses()
+    sys.exit(build_slides())

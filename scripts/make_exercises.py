@@ -44,7 +44,7 @@ def update(wanted: dict[str, str], folder: str) -> None:
             if sys.argv[1:] == ["--check"]:
                 sys.exit(f"{name} is out of date: run make exercises")
             write_atomically(ROOT / name, text.encode())
-    for path in (*ROOT.glob(f"{folder}/*.ipynb"), *ROOT.glob(f"{folder}/chapters/*.ipynb")):
+    for path in (*ROOT.glob(f"{folder}/*.ipynb"), *ROOT.glob(f"{folder}/[a-z]*/*.ipynb")):
         if (name := path.relative_to(ROOT).as_posix()) not in wanted:
             sys.exit(f"{name} is not made from anything: delete it")
 

@@ -60,4 +60,6 @@ def browser():
         missing = pytest.fail if os.environ.get("MEMLAB_REQUIRE_BROWSER") else pytest.skip
         missing("no browser: put chromium on the path, or name one in MEMLAB_CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        # Chromium has an allocator of its own, and must not be given CI's.
+        variables = {name: x for name, x in os.environ.items() if name != "LD_PRELOAD"}
+        yield playwright.chromium.launch(executable_path=program, env=variables)

@@ -20,6 +20,17 @@ jobs:
           cache: pip
       - run: .ci/run
 
+  extended:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: make test-extended
+
   library:
     strategy:
       fail-fast: false

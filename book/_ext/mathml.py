@@ -8,9 +8,11 @@ from latex2mathml.converter import convert
 
 
 def _as_mathml(node: nodes.Element, display: str) -> str:
-    """Function names get the space round them that Chromium does not add."""
-    mathml = convert(node.astext(), display=display)
-    return re.sub("<mi>(log|exp)</mi>", r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', mathml)
+    """Repair what would look wrong: a tilde, a tiny prime, and names with no space round them."""
+    mathml = convert(node.astext(), display=display).replace("<mi>&#x0007E;</mi>", "<mo>∼</mo>")
+    mathml = re.sub("<msup>(<mi>[^<]+</mi><mi>&#x02032;</mi>)</msup>", r"<mrow>\1</mrow>", mathml)
+    spaced = r'<mo lspace="0.15em" rspace="0.15em">\1</mo>'
+    return re.sub("<mi>(log|exp|&#x000B1;)</mi>", spaced, mathml)
 
 
 def _inline(translator: Any, node: nodes.Element) -> None:

@@ -31,7 +31,7 @@ def map_explorer() -> None:
         frame,
         x=range(1, default.generations + 1),
         axes=("Generation", "Score (correct symbols)"),
-        caption="Generations climb when their training teachers were visible, and neither useless "
-        "nor perfect. These are stored runs, not live ones: each curve is a mean over "
-        "10 training seeds, with its 95% interval.",
+        caption="Generations climb when their training teachers were visible and useful, but "
+        "copying them was not enough. These are stored runs, not live ones: each curve is a mean "
+        "over 10 training seeds, with its 95% interval.",
     )

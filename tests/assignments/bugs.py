@@ -9,7 +9,7 @@ FIRST = {
         ("jnp.where(terminated, 0.0", "jnp.where(terminated | truncated, 0.0"),
     ),
     "the target is built from the standardised advantage": (
-        ("probes", "discount"),
+        ("probes", "value"),
         ("(value - target)", "(value - rollout.value - advantage)"),
     ),
     "later errors fade by lambda alone": (

@@ -1,42 +1,11 @@
-"""Every built page, opened from file:// in Chromium with the network blocked."""
+"""What moves in the built pages, opened from file:// in Chromium with the network blocked."""
 
 import re
-from functools import cache
-from pathlib import Path
-from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
 import pytest
-from built import CHAPTERS, HTML, PAGES
+from built import CHAPTERS, HTML
 
 pytestmark = pytest.mark.browser
-
-PROSE = """() => {
-  const article = document.querySelector("article").cloneNode(true);
-  article.querySelectorAll("pre, code, script, style, .sig").forEach((node) => node.remove());
-  return article.textContent;
-}"""
-
-
-@cache
-def anchors(path):
-    return set(re.findall(r'id="([^"]+)"', path.read_text(encoding="utf-8")))
-
-
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_whole(visit, name):
-    page = visit(name)
-    for link in map(urlsplit, page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)")):
-        if link.scheme == "file":
-            target = Path(url2pathname(link.path))
-            assert target.is_file()
-            assert not link.fragment or unquote(link.fragment) in anchors(target)
-    images = page.eval_on_selector_all(
-        "article img", "all => all.map(x => [x.alt, x.naturalWidth])"
-    )
-    assert all(len(alt) > 15 and width > 0 for alt, width in images)
-    assert re.findall(r"\$|\\[a-zA-Z(\[]+|\*\*|needs JavaScript", page.evaluate(PROSE)) == []
-    assert page.locator(".traceback, .stderr, .widget-slider").count() == 0
 
 
 @pytest.mark.parametrize("name", ["index", *(f"chapters/{name}" for name in CHAPTERS)])

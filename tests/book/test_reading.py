@@ -1,8 +1,11 @@
 """Every page can be read, at a phone's width and a laptop's, in both themes; and saved."""
 
 import re
+from functools import cache
 from itertools import product
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
 
 import nbformat
 import pytest
@@ -31,6 +34,30 @@ ONE_OF_EACH_WORD = """() => {
 }"""
 SETTLED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 UNFOLD = "document.querySelectorAll('article details:not([class])').forEach((x) => x.open = true)"
+PROSE = """() => {
+  const article = document.querySelector("article").cloneNode(true);
+  article.querySelectorAll("pre, code, script, style, .sig").forEach((node) => node.remove());
+  return article.textContent;
+}"""
+
+
+@cache
+def anchors(path):
+    return set(re.findall(r'id="([^"]+)"', path.read_text(encoding="utf-8")))
+
+
+def assert_whole(page):
+    for link in map(urlsplit, page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)")):
+        if link.scheme == "file":
+            target = Path(url2pathname(link.path))
+            assert target.is_file()
+            assert not link.fragment or unquote(link.fragment) in anchors(target)
+    images = page.eval_on_selector_all(
+        "article img", "all => all.map(x => [x.alt, x.naturalWidth])"
+    )
+    assert all(len(alt) > 15 and width > 0 for alt, width in images)
+    assert re.findall(r"\$|\\[a-zA-Z(\[]+|\*\*|needs JavaScript", page.evaluate(PROSE)) == []
+    assert page.locator(".traceback, .stderr, .widget-slider").count() == 0
 
 
 def problems_in(page):
@@ -53,8 +80,9 @@ def problems_in(page):
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_legible_and_saves_its_notebook(visit, name):
+def test_a_page_is_whole_and_legible_and_saves_its_notebook(visit, name):
     page = visit(name)
+    assert_whole(page)
     assert not (found := list(problems_in(page))), "\n".join(found)
 
     notebook = HTML / "_sources" / f"{name}.ipynb"
@@ -88,7 +116,12 @@ def test_a_search_finds_no_solutions(visit):
     page.goto(f"{page.url}?q=entropy")
     page.get_by_text("Search finished").wait_for()
     links = page.eval_on_selector_all("ul.search a", "all => all.map(a => a.getAttribute('href'))")
-    assert {link.split("/")[0] for link in links if "/" in link} == {"chapters", "exercises"}
+    assert {link.split("/")[0] for link in links if "/" in link} == {
+        "chapters",
+        "course",
+        "exercises",
+    }
+    assert not any("exam-scheme" in link for link in links)
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
@@ -127,5 +160,5 @@ def test_the_notation_has_every_symbol_once():
     listed = re.findall(r"\$(.+?)\$", " ".join(re.findall(r"^\| (\$.*?) \|", page, re.MULTILINE)))
     assert len(listed) == len(set(listed))
     known = set(letters_in(" ".join(f"${x}$" for x in listed)))
-    for path in (*BOOK.glob("chapters/*.md"), *BOOK.parent.glob("solutions/*.py")):
+    for path in (*BOOK.glob("c*/*.md"), *BOOK.parent.glob("solutions/*.py")):
         assert set(letters_in(path.read_text(encoding="utf-8"))) <= known, path.name

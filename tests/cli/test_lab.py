@@ -17,6 +17,9 @@ from memlab.cli.lab import copy_notebooks
 
 ROOT = Path(__file__).parents[2]
 CHAPTERS = sorted(path.stem for path in ROOT.glob("book/chapters/*.md"))
+COURSE = sorted(
+    x.stem for kind in ("primer", "project") for x in ROOT.glob(f"book/course/{kind}-*")
+)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +39,7 @@ def local_links(path):
 
 
 def page(name):
-    return jupytext.read(ROOT / f"book/chapters/{name}.md")
+    return jupytext.read(ROOT / f"book/{'course' if name in COURSE else 'chapters'}/{name}.md")
 
 
 def is_hidden(cell):
@@ -65,6 +68,8 @@ def test_every_link_leads_to_a_notebook_in_the_folder(work):
     for name in CHAPTERS:
         assert f"../{name}.ipynb" in local_links(work / f"chapters/{name}.ipynb")
     offered = {f"chapters/{path.name}" for path in work.glob("chapters/*")}
+    offered |= {f"course/{path.name}" for path in work.glob("course/*")}
+    assert len(offered) == len(CHAPTERS) + 4 + 7
     assert set(local_links(work / "labs.ipynb")) == offered
 
 
@@ -105,7 +110,7 @@ def globals_read(scope):
     return own.union(*map(globals_read, scope.get_children()))
 
 
-@pytest.mark.parametrize("name", CHAPTERS)
+@pytest.mark.parametrize("name", CHAPTERS + COURSE)
 def test_no_visible_cell_reads_what_a_hidden_one_set(name):
     from_visible = set(dir(builtins))
     for cell in (x for x in page(name).cells if x.cell_type == "code"):

@@ -38,7 +38,7 @@ def outside_stored_spread(result, settings=None):
     return outside
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("broken", "learners"),
     [
@@ -115,7 +115,7 @@ def test_the_world_model_solves_the_maze_and_foresees_its_reward():
     assert not outside_stored_spread(result)
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 def test_the_world_model_learns_cartpole_through_the_python_loop():
     result = run(replace(GYMNASIUM_CARTPOLE, steps=8192))
     assert result.evaluations["agent"].max() > 100 > 30 > result.baselines["random"]

@@ -87,7 +87,7 @@ print(json.dumps({
 """
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 def test_runs_sharded_over_four_devices_agree_with_one_device():
     variables = os.environ | {"JAX_NUM_CPU_DEVICES": "4", "JAX_PLATFORMS": "cpu"}
     report = json.loads(subprocess.check_output([sys.executable, "-c", SHARDED], env=variables))

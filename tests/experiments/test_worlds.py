@@ -136,7 +136,7 @@ def test_generations_learn_as_stored_and_only_from_their_elders(task, study):
     assert abs(unheard[-1] - unheard[0]) < gain / 4
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("kind", [InContext, InWeights])
 def test_a_reference_preset_trains(kind, task):

@@ -190,6 +190,7 @@ def test_both_sliders_retrain_and_stop_stops(page):
     assert lab.locator(".memlab-headline").inner_text().strip() == ""
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("title", "label", "settings"),
     [

@@ -119,12 +119,11 @@ def _discounted(*rewards: float) -> np.ndarray:
 # A step on a rollout's last row sees no further reward, whatever λ is.
 _THROUGH_LAMBDA = 6 * _GAMMA * _PROBING.gae_lambda * (1 - 1 / _PROBING.rollout)
 
-_VALUE = _values(
+_ONE_STEP = _values(
     "ab",
     [1, -2],
     "Two episodes of one step pay 1 and -2.",
-    "The critic's target is the old value plus the advantage, before that is standardised. After a "
-    "termination nothing follows.",
+    "The critic's target is the old value plus the advantage. After a termination nothing follows.",
 )
 _DISCOUNT = _values(
     "cdef",
@@ -164,6 +163,17 @@ _COUNT_AT_LIMIT = _values(
 )
 
 
+def _value(work: Work) -> None:
+    _ONE_STEP(work)
+    # Standardised targets end in the same place, but they get there by another road.
+    found = _read(work, "m", "clip")[0][0]
+    require(
+        abs(found) < 0.03,
+        f"An episode pays 0, and its value starts at 0. One update moves yours to {found:.2f}. "
+        "Make the critic's target from the advantage before that is standardised.",
+    )
+
+
 def _through_time(work: Work) -> None:
     found = _read(work, "+Z")[0][1]
     require(
@@ -187,7 +197,7 @@ ASSIGNMENT = Assignment(
     ("recurrent_ppo",),
     {
         "probes": (
-            Part("value", 5, _VALUE),
+            Part("value", 5, _value),
             Part("discount", 5, _DISCOUNT),
             Part("time limit", 5, _TIME_LIMIT),
             Part("lambda", 5, _LAMBDA),

@@ -1,0 +1,72 @@
+"""The built decks, opened from file:// in Chromium with the network blocked."""
+
+import re
+from pathlib import Path
+
+import pytest
+from build_slides import build_slides
+from built import BOOK
+
+pytestmark = pytest.mark.browser
+
+DECKS = sorted(path.stem for path in BOOK.parent.glob("slides/*.md"))
+PROBLEMS = (Path(__file__).parent / "slides.js").read_text(encoding="utf-8")
+EACH_SLIDE = f"""async () => {{
+  const found = [], frame = () => new Promise(requestAnimationFrame);
+  for (let n = 0; n < Reveal.getTotalSlides(); n++) {{
+    Reveal.slide(n);
+    for (let wait = 0; wait < 3; wait++) await frame();
+    found.push(...(\n{PROBLEMS}\n)());
+  }}
+  return found;
+}}"""
+
+
+def opened(visit, name):
+    page = visit(f"slides/{name}")
+    page.set_viewport_size({"width": 960, "height": 540})
+    page.wait_for_function("Reveal.isReady()")
+    return page
+
+
+@pytest.mark.parametrize("name", DECKS)
+def test_every_slide_fits_and_can_be_read(visit, name):
+    assert opened(visit, name).evaluate(EACH_SLIDE) == []
+
+
+def test_a_spoilt_slide_is_caught(visit):
+    page = opened(visit, "04-memory")
+    page.add_style_tag(content="li, h2 { font-size: 90px !important } img { width: 9% !important }")
+    found = "\n".join(page.evaluate(EACH_SLIDE))
+    assert all(x in found for x in ("does not fit", "title is too long", "the picture's text"))
+
+
+def test_a_lecturer_can_present_with_notes_and_print(visit):
+    page = opened(visit, "07-generations")
+    slides, address = page.evaluate("Reveal.getTotalSlides()"), page.url.partition("#")[0]
+    page.keyboard.press("ArrowRight")
+    notes = page.evaluate("Reveal.getCurrentSlide().querySelector('aside.notes').textContent")
+    with page.expect_popup() as speaker:
+        page.keyboard.press("s")
+    speaker.value.get_by_text(notes[:40]).wait_for()
+    speaker.value.close()
+    for query, sheets in (("", 1), ("&showNotes=separate-page", 2)):
+        page.goto(f"{address}?print-pdf{query}")
+        page.locator(".pdf-page").first.wait_for()
+        pdf = page.pdf(prefer_css_page_size=True)
+        assert len(re.findall(rb"/Type /Page\b", pdf)) == sheets * slides
+
+
+def test_a_slide_that_asks_for_what_the_book_lacks_fails_the_build(tmp_path, capsys):
+    deck = tmp_path / f"{DECKS[0]}.md"
+    deck.write_text("# Deck\n\n{number}`8: it scores #`\n\n:::{book} 8: Training happens once\n:::")
+    assert build_slides(tmp_path, tmp_path / "out") == 0
+    page = (tmp_path / "out" / f"{DECKS[0]}.html").read_text(encoding="utf-8")
+    assert "<p>22.8</p>" in page
+    assert "<svg" in page
+
+    deck.write_text("# Deck\n\n{number}`8: it scored #`\n\n:::{book} 8: Training never ends\n:::")
+    assert build_slides(tmp_path, tmp_path / "out") != 0
+    errors = capsys.readouterr().err
+    assert ".md:3: ERROR: 'it scored #' must" in errors
+    assert ".md:5: ERROR: 'Training never ends' must" in errors
