@@ -32,7 +32,7 @@ FIRST = {
         ("- rollout.log_prob)", "- jax.lax.stop_gradient(log_prob_of(logits, rollout.action)))"),
     ),
     "the environments start again at each update": (
-        ("CartPole", "balancing"),
+        ("CartPole", "long episodes"),
         ("(*learner, after)", "(*learner, before)"),
     ),
     "the replay clears on the last step": (

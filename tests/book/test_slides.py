@@ -34,6 +34,18 @@ def test_every_slide_fits_and_can_be_read(visit, name):
     assert opened(visit, name).evaluate(EACH_SLIDE) == []
 
 
+@pytest.mark.parametrize("name", ["05-learning-to-learn", "10-two-harder-worlds"])
+def test_a_game_still_fits_once_it_is_played(visit, name):
+    page = opened(visit, name)
+    page.evaluate("""document.querySelectorAll(".memlab-in-page").forEach((figure) => {
+      const buttons = [...figure.querySelectorAll("button")];
+      const symbols = buttons.filter((x) => x.textContent.length == 1);
+      for (let round = 0; round < 4; round++) symbols.forEach((x) => x.click());
+      buttons.find((x) => x.textContent == "Show the map")?.click();
+    })""")
+    assert page.evaluate(EACH_SLIDE) == []
+
+
 def test_a_spoilt_slide_is_caught(visit):
     page = opened(visit, "04-memory")
     page.add_style_tag(content="li, h2 { font-size: 90px !important } img { width: 9% !important }")

@@ -174,6 +174,16 @@ def _value(work: Work) -> None:
     )
 
 
+def _long_episodes(work: Work) -> None:
+    found, expected = _read(work, "c", "long episodes")[0][0], 2 * _GAMMA**3
+    require(
+        abs(found - expected) < 0.15,
+        f"A reward of 2 comes on the fourth step, and a rollout has two. The first value should be "
+        f"near {expected:.2f}, and yours is {found:.2f}. Each rollout must carry on from where the "
+        "last one stopped.",
+    )
+
+
 def _through_time(work: Work) -> None:
     found = _read(work, "+Z")[0][1]
     require(
@@ -187,8 +197,8 @@ def _through_time(work: Work) -> None:
 _CARTPOLE = _learns(
     "CartPole",
     350,
-    "Its episodes are longer than a rollout. Do the environments carry on from one update to the "
-    "next, and does each step of each get a new key?",
+    "If the probes pass, look at what they cannot see. Does each step of each environment get a "
+    "new key? Is the gradient's norm clipped? Are the advantages standardised?",
 )
 _MAZE = _learns("T-maze", 0.9, "With no memory of the cue it is 0.5.")
 
@@ -205,7 +215,7 @@ ASSIGNMENT = Assignment(
             Part("entropy", 5, _entropy),
             Part("clip", 5, _clip),
         ),
-        "CartPole": (Part("balancing", 20, _CARTPOLE),),
+        "CartPole": (Part("long episodes", 5, _long_episodes), Part("balancing", 15, _CARTPOLE)),
         "memory": (
             Part("clearing and replay", 10, _COUNT),
             Part("memory at a time limit", 5, _COUNT_AT_LIMIT),

@@ -102,6 +102,7 @@ PROBLEMS = {
     "clip": _problem(
         Probes(), Tables(), replace(_PROBING, updates=1, epochs=50, minibatches=1, entropy=0.0)
     ),
+    "long episodes": _problem(Probes(), Tables(), replace(_PROBING, rollout=2)),
     "CartPole": _problem(
         envs.make("CartPole-v1")[0],
         Network(Agent(NoMemory(), actions=2, heads=(32, 32)), inputs=4),
@@ -133,7 +134,7 @@ PROBLEMS = {
 def problem(name: str) -> Problem:
     """The `env`, `params`, `network` and `settings` that the marker uses, for your own trials.
 
-    `name` is "probes", "clip", "CartPole", "T-maze" or "sequence". The result's
+    `name` is "probes", "clip", "long episodes", "CartPole", "T-maze" or "sequence". The result's
     `mean_return(weights)` scores what you trained.
     """
     return PROBLEMS[OneOf(tuple(PROBLEMS)).check("name", name)]
