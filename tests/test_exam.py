@@ -137,12 +137,13 @@ def ppo(given):
         loss, slope = map(float, loss_and_slope(ratio, advantages[sample.row], float(given.clip)))
         terms += [-loss, "keeps its gradient" if slope else "no gradient"]
     wrong = [t for t, ratio in enumerate(given.replayed) if ratio != 1]
+    patterns = {x: spoilt_rows(x, given.first) for x in (1, 2, 3)}
     return {
         "a": ["truncated" if given.truncated else "terminated", *errors],
         "b": list(advantages[::-1]),
         "c": ratios + terms,
-        "d": [x for x in (1, 2, 3) if spoilt_rows(x, given.first) == wrong],
-        "e": spoilt_rows(given.other_fault, given.first),
+        "d": [x for x, rows in patterns.items() if rows == wrong],
+        "e": [*(t for rows in patterns.values() if rows != wrong for t in rows), "none"],
     }
 
 
@@ -176,6 +177,7 @@ def advisers(given):
     assert floats(given.alone) == pytest.approx(ideal_scores(3, 24, 4), abs=0.051)
     first, *_, last = given.scores
     skills = ["does not copy", "explores"] if first < 2 else ["copies", "does not explore"]
+    skills.append("keeps almost nothing" if last < first - 2 else "keeps")
     return {
         "b": [
             *(chances.max(axis=1) / chances.min(axis=1)),
@@ -293,7 +295,7 @@ def test_no_conclusion_is_close_and_no_case_is_degenerate(drawn):
         assert min(x.advantage for x in answers.terms) < -0.2
         assert max(x.advantage for x in answers.terms) > 0.2
         assert len({answers.errors[given.end], answers.other_ending, answers.from_next_row}) == 3
-        assert answers.fault != given.other_fault
+        assert sorted(x.cut_off for x in answers.terms) == [False, True]
 
         given, answers = drawn(seed)["learning"]
         assert abs(given.reported - answers.ceiling) > 3 * given.half_width
@@ -302,6 +304,7 @@ def test_no_conclusion_is_close_and_no_case_is_degenerate(drawn):
 
         given, answers = drawn(seed)["advisers"]
         assert np.diff(sorted(answers.beliefs.values()))[-1] > 0.05
+        assert answers.training != 1 or given.scores[0] == Fraction(1, 2)
 
         given, answers = drawn(seed)["generations"]
         assert (1000 * answers.fidelity).denominator == 1
@@ -317,6 +320,16 @@ def test_no_conclusion_is_close_and_no_case_is_degenerate(drawn):
         given, answers = drawn(seed)["memories"]
         assert abs(answers.updated - 0.5) > 0.04 and answers.left > 0.05
         assert abs(answers.wait - given.window) > 1 and answers.wait < given.rollout
+        assert all(2 <= x % given.rollout <= given.rollout - 2 for x in (given.cue, given.asked))
+
+
+def test_a_short_wait_crosses_the_start_of_a_rollout_in_most_papers(drawn):
+    assert sum(not drawn(seed)["memories"][1].reaches for seed in MANY) > len(MANY) / 2
+
+
+def test_the_row_that_is_cut_off_comes_in_either_order_with_either_sign(drawn):
+    first_rows = [drawn(seed)["ppo"][1].terms[0] for seed in MANY]
+    assert len({(x.cut_off, x.advantage > 0) for x in first_rows}) == 4
 
 
 def test_the_paper_has_only_short_numbers(texts):
@@ -331,13 +344,14 @@ def test_the_conclusions_vary(drawn):
                     yield f"{name} {key}", value
         (ending, clips), (heard, vote) = drawn(seed)["ppo"], drawn(seed)["advisers"]
         yield from {"truncated": ending.truncated, "fault": clips.fault}.items()
-        yield from (("cut off", x.cut_off) for x in clips.terms)
+        yield "first row cut off", clips.terms[0].cut_off
+        yield from (("good action cut off", x.advantage > 0) for x in clips.terms if x.cut_off)
         yield from {"training": vote.training, "best": heard.oracles[-1].says == vote.best}.items()
         yield from (("flaw", x) for x in drawn(seed)["evidence"][0].flawed)
 
     counts = Counter(x for seed in MANY for x in conclusions(seed))
     outcomes = Counter(name for name, _ in counts)
-    assert len(outcomes) == 18 and min(outcomes.values()) >= 2
+    assert len(outcomes) == 19 and min(outcomes.values()) >= 2
     assert {x: n for x, n in counts.items() if n < 0.17 * len(MANY)} == {}
 
 

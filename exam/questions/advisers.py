@@ -26,7 +26,8 @@ def draw(draws: Draws) -> Values:
         oracles=[Values(p=p, says=says) for p, says in sorted(oracles)],
         known=known,
         alone=ALONE,
-        scores=[x - draws.number("0 0.1 0.2") for x in pattern],
+        # Any policy that ignores advice has the same mean in trial 1, that of a blind guess.
+        scores=[max(x - draws.number("0 0.1 0.2"), ALONE[0]) for x in pattern],
     )
 
 

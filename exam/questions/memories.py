@@ -14,7 +14,11 @@ def draw(draws: Draws) -> Values:
     middle = draws.number("0.4 0.45 0.5")
     probes = [(high, middle, chance), (high, high, chance), (chance,) * 3, (high, high, high)]
     trained, untrained, shuffled = (x + draws.number("-0.01 0 0.01") for x in draws.one(probes))
-    rollout, cue = draws.one([16, 20, 32]), draws.whole(34, 90)
+    rollout, wait = draws.one([16, 20, 32]), draws.whole(6, 12)
+    # Two waits in three cross a rollout's start, where "shorter than a rollout" gives the wrong
+    # answer. Neither step is so near an edge that counting one too many changes the conclusion.
+    across, within = (rollout - wait + 2, rollout - 2), (2, rollout - wait - 2)
+    cue = rollout * draws.whole(2, 4) + draws.whole(*draws.one([across, across, within]))
     return Values(
         # The belief and the sensor disagree, so that only the working can say which wins.
         belief=draws.number("0.1 0.2 0.3"),
@@ -24,7 +28,7 @@ def draw(draws: Draws) -> Values:
         if_shut=draws.number("0.2 0.3 0.4 0.5"),
         rollout=rollout,
         cue=cue,
-        asked=cue + draws.whole(6, 13),
+        asked=cue + wait,
         window=draws.whole(4, 16),
         keep=draws.number("0.8 0.85 0.9 0.95"),
         symbols=symbols,
@@ -70,5 +74,4 @@ def fair(given: Values, answers: Values) -> bool:
         and apart(answers.updated, answers.unmoved)
         # Counting a step too many, or too few, must not change a conclusion.
         and abs(answers.wait - given.window) >= 2
-        and all(2 <= step % given.rollout <= given.rollout - 2 for step in (given.cue, given.asked))
     )

@@ -7,6 +7,7 @@ from exam.draws import Draws
 from exam.rounding import apart
 
 ROWS, REPLAYED_ROWS = 4, 6
+FAULTS = (1, 2, 3)
 
 
 def _spoilt(fault: int, first: int) -> list[int]:
@@ -28,7 +29,7 @@ def draw(draws: Draws) -> Values:
     for row in sorted(draws.some(range(ROWS), 2)):
         old = draws.number("0.2 0.3 0.4 0.5")
         samples.append(Values(row=row, old=old, new=old * draws.number("0.5 0.6 1.4 1.5")))
-    first, (fault, other_fault) = draws.whole(2, 4), draws.some([1, 2, 3], 2)
+    first, fault = draws.whole(2, 4), draws.one(FAULTS)
     wrong = draws.numbers("0.6 0.7 0.8 1.2 1.3 1.4 1.5", REPLAYED_ROWS)
     return Values(
         discount=draws.number("0.8 0.9"),
@@ -43,7 +44,6 @@ def draw(draws: Draws) -> Values:
         samples=samples,
         first=first,
         replayed=[x if t in _spoilt(fault, first) else 1 for t, x in enumerate(wrong)],
-        other_fault=other_fault,
     )
 
 
@@ -71,6 +71,7 @@ def solve(given: Values) -> Values:
     errors = [error(t, x) for t, x in enumerate(following)]
     advantages = _advantages(errors, fade, end)
     spoilt = [t for t, ratio in enumerate(given.replayed) if ratio != 1]
+    fault = next(x for x in FAULTS if _spoilt(x, given.first) == spoilt)
     return Values(
         following=following,
         errors=errors,
@@ -78,8 +79,8 @@ def solve(given: Values) -> Values:
         advantages=advantages,
         terms=[_clipped(x, advantages[x.row], given.clip) for x in given.samples],
         spoilt=spoilt,
-        fault=next(x for x in (1, 2, 3) if _spoilt(x, given.first) == spoilt),
-        other_spoilt=_spoilt(given.other_fault, given.first),
+        fault=fault,
+        other_faults={x: _spoilt(x, given.first) for x in FAULTS if x != fault},
         other_ending=error(end, given.final_value - following[end]),
         from_next_row=error(end, given.values[end + 1]),
         unstopped=_advantages(errors, fade, None)[end],
@@ -92,5 +93,7 @@ def fair(given: Values, answers: Values) -> bool:
         all(abs(x) >= Fraction("0.3") for x in answers.errors + answers.advantages)
         and one.advantage * other.advantage < 0
         and one.ratio != other.ratio
+        # Both ratios are outside the clip, so that alone must not decide both rows.
+        and one.cut_off != other.cut_off
         and apart(answers.advantages[given.end], answers.unstopped)
     )
