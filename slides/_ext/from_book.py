@@ -21,6 +21,7 @@ from sphinx.util.docutils import SphinxDirective, SphinxRole
 RUN = Path(__file__).parents[2] / "build" / "book" / "chapters"
 _MARKDOWN = MarkdownIt().enable("table").use(dollarmath_plugin)
 _NUMBER = r"(?<![\d.,])([-−]?\d(?:[\d,]*\d)?(?:\.\d+)?(?: ± \d+(?:\.\d+)?)?)(?!\d|\.\d)"
+_ENDS_A_SENTENCE = re.compile(r"(?<!\\)[.,](?=\s*(\\end\{split\}\s*)?\$\$\s*\Z)")
 _PHONE_PICTURE = re.compile(r"<source [^>]*>")
 
 
@@ -57,7 +58,8 @@ def _pieces_in(cell: Any) -> Iterator[Piece]:
         yield Piece("prose", text)
         for token in _MARKDOWN.parse(text):
             if token.type in ("fence", "math_block", "table_open") and token.map:
-                yield Piece("markdown", "\n".join(text.splitlines()[slice(*token.map)]))
+                block = "\n".join(text.splitlines()[slice(*token.map)])
+                yield Piece("markdown", _ENDS_A_SENTENCE.sub("", block))
         return
     if not cell.metadata.get("tags"):
         yield Piece("markdown", f"```python\n{cell.source}\n```")
