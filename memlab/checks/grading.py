@@ -18,7 +18,7 @@ from memlab.checks.assignments.stages import set_in
 from memlab.checks.hand_ins import HandIns, copy_with_helpers
 from memlab.checks.judging import CHECKS
 from memlab.checks.notebooks import code_cells
-from memlab.checks.statements import Statement, statements_of
+from memlab.checks.statements import Statement, needed_for, statements_of
 from memlab.errors import SettingsError
 from memlab.frame.storage import as_cell, explaining, read_json, write_json
 
@@ -40,22 +40,30 @@ def grade(folder: Path, seconds: float, out: TextIO, leave_out: Path | None = No
         holds = {x: statements_of(code_cells(x.file)) if x.file else [] for x in found}
         # An assignment has columns only if somebody has handed it in.
         handed_in = set_in([x for held in holds.values() for x in held], ASSIGNMENTS)
-        columns = [*CHECKS, *(name for x in handed_in for name in (x.name, *x.columns))]
+        columns = [name for x in handed_in for name in (x.name, *x.columns)]
+        if not handed_in or any(map(_has_answers, holds.values())):
+            columns = ["passed", *CHECKS, *columns]
         writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(["notebook", "status", "passed", *columns])
+        writer.writerow(["notebook", "status", *columns])
         for one in tqdm(found, desc="grading", unit="file"):
             status, marks = (
                 _grade_one(one.file, holds[one], seconds) if one.file else (one.why_not, {})
             )
-            row = [as_cell(str(one.name)), status, sum(marks.get(x) or 0 for x in CHECKS)]
-            writer.writerow(row + [marks.get(column) for column in columns])
+            marks["passed"] = sum(marks.get(x) or 0 for x in CHECKS)
+            writer.writerow([as_cell(str(one.name)), status, *map(marks.get, columns)])
             out.flush()
+
+
+def _has_answers(statements: list[Statement]) -> bool:
+    """To exercises. An assignment's helper is none, though it may share a name such as `gae`."""
+    functions = [name for x in set_in(statements, ASSIGNMENTS) for name in x.functions]
+    helpers = needed_for(functions, statements) if functions else []
+    return any(x.binds & CHECKS.keys() for x in statements if x not in helpers)
 
 
 def _grade_one(notebook: Path, statements: list[Statement], seconds: float) -> tuple[str, Marks]:
     """A cell or an answer that hangs or crashes costs no other mark: marking starts again."""
-    assignments = set_in(statements, ASSIGNMENTS)
-    answers = any(x.binds & CHECKS.keys() for x in statements)
+    assignments, answers = set_in(statements, ASSIGNMENTS), _has_answers(statements)
     kinds = ["exercises"] * (answers or not assignments) + ["assignments"] * bool(assignments)
     marks: Marks = {}
     mishaps, errors = [], []

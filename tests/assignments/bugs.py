@@ -77,6 +77,14 @@ SECOND = {
         ("probes", "elders"),
         ("in_last_trial & (state.position == 0)", "in_last_trial"),
     ),
+    "the elder's first observation is made up": (
+        ("probes", "elders"),
+        ("[elder.observation,", "[jnp.zeros_like(elder.observation).at[env.symbols].set(1),"),
+    ),
+    "the elder's table holds logits": (
+        ("probes", "elders"),
+        ("jax.nn.softmax(logits)", "logits"),
+    ),
     "the elder is shown no reward": (
         ("probes", "walking in step"),
         ("env.symbols + 1].set(1)", "env.symbols + 1].set(0)"),

@@ -60,7 +60,8 @@ def test_the_reference_solutions_get_full_marks_in_the_notebooks_that_students_g
         code = code.replace("from assignment_1 import recurrent_ppo", borrow)
         notebook.cells.append(jupytext.reads(code + own_experiment, "py:percent").cells[-1])
     one, two = graded(tmp_path, files, capsys, "--timeout", "600").values()
-    assert (one["status"], two["status"], one["passed"]) == ("graded", "graded", "0")
+    assert (one["status"], two["status"]) == ("graded", "graded")
+    assert list(one)[:3] == ["notebook", "status", "assignment 1"]
     assert marks(one, FIRST) + marks(one, SECOND) == ["100", "40", "20", "40", "", "", "", ""]
     assert marks(two, FIRST) + marks(two, SECOND) == ["", "", "", "", "100", "40", "20", "40"]
 
@@ -132,6 +133,23 @@ def test_memlabs_own_code_earns_nothing(assignment, functions):
         assert earned == 0
         assert "memlab's own code" in why
     assert sys.gettrace() is tracer
+
+
+def test_the_given_weights_earn_nothing_if_they_were_fetched_earlier():
+    fetched = assignments.given_weights()
+    earned, why = Work({"train_learner": lambda *_: fetched}).try_stage(SECOND.stages["learner"])
+    assert earned == 0
+    assert "given_weights()" in why
+
+
+def test_a_helper_with_an_exercises_name_is_no_answer_to_it():
+    from memlab.checks.grading import _has_answers
+    from memlab.checks.statements import statements_of
+
+    gae, ppo = "def gae(): pass", "def recurrent_ppo(): return gae()"
+    assert not _has_answers(statements_of([gae, ppo]))
+    assert _has_answers(statements_of([gae]))
+    assert _has_answers(statements_of([gae, "def recurrent_ppo(): pass"]))
 
 
 @pytest.mark.slow

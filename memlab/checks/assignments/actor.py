@@ -35,11 +35,11 @@ class Role(NamedTuple):
 @dataclass(frozen=True)
 class Actor:
     def empty_memory(self, envs: int) -> Array:
-        return jnp.zeros((envs, 5))
+        return jnp.zeros((envs, 6))
 
     def step(self, weights: Role, memory: Array, observation: Array) -> tuple[Array, Array, Array]:
         symbols, last_trial = STAGE.symbols, STAGE.trials - 1
-        trial, position, streak, mistakes, misled = jnp.unstack(memory.astype(int), axis=-1)
+        trial, position, streak, mistakes, misled, played = jnp.unstack(memory.astype(int), axis=-1)
         seen = Observation.from_vector(observation, symbols)
         starting = (seen.trial_ended > 0) | (seen.last_action.sum(axis=-1) == 0)
         followed = (seen.last_action.argmax(axis=-1) == weights.sequence[position]) & (
@@ -50,6 +50,9 @@ class Actor:
         truth, advised = weights.sequence[position], seen.advice[..., -1] > 0
         # A last trial is played alone, and an elder only ever sees right moves.
         misled = ~starting & ((misled > 0) | ~followed) | (advised & (trial == last_trial))
+        # A trial opens by showing its own last move, which a made-up observation cannot.
+        own_move = jnp.sum(seen.last_action * jax.nn.one_hot(played, symbols), axis=-1) > 0
+        misled |= (seen.trial_ended > 0) & ~own_move
 
         guesses = jax.nn.one_hot(weights.watched * symbols + truth, seen.advice.shape[-1])
         wrong = (trial == 0) & (jnp.sum(guesses * seen.advice, axis=-1) == 0)
@@ -63,5 +66,5 @@ class Actor:
         stumble = jnp.where(weights.role == ROLES.index("planned"), planned, stumble)
         action = (truth + ((position == stumble) | misled)) % symbols
         logits = 30 * jax.nn.one_hot(action, symbols) * (weights.role != ROLES.index("random"))
-        after = jnp.stack([trial, position, streak, mistakes, misled], axis=-1)
-        return after.astype(memory.dtype), logits, jnp.zeros(trial.shape)
+        after = jnp.stack([trial, position, streak, mistakes, misled, action], axis=-1)
+        return after.astype(memory.dtype), jax.nn.log_softmax(logits), jnp.zeros(trial.shape)

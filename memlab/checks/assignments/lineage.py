@@ -12,7 +12,7 @@ from memlab.accumulation.in_context import InContextLineage
 from memlab.checks.assignments.actor import PLAN, ROLES, STAGE, STEP_UP, Actor, Role
 from memlab.checks.assignments.ppo import require_weights
 from memlab.checks.assignments.problems import PROBLEMS, given_weights
-from memlab.checks.assignments.stages import Assignment, Part, Work, with_tries
+from memlab.checks.assignments.stages import NOT_YOURS, Assignment, Part, Work, with_tries
 from memlab.checks.judging import Wrong, require, shown
 
 _ENV, _, _NETWORK, _SETTINGS = PROBLEMS["sequence"]
@@ -103,8 +103,9 @@ def _elders(work: Work) -> None:
         "A scripted elder is right exactly as far as it was in its own last trial. Generation "
         f"{generation + 1} scored {shown(had[n, generation])}, but the next saw its last elder get "
         f"{shown(got[n, generation])} right. An elder starts from the memory and the unread "
-        "observation with which its last trial began. Then it is fed each right symbol, with a "
-        "reward of 1. Its table holds probabilities.",
+        "observation with which its last trial began: keep both, and let no step after the life's "
+        "end replace them. Then it is fed each right symbol, with a reward of 1. Its table holds "
+        "probabilities, not logits.",
     )
 
 
@@ -119,6 +120,10 @@ def _in_step(work: Work) -> None:
 
 
 def _order(work: Work) -> None:
+    try:
+        _elders(work)
+    except Wrong:
+        raise Wrong("Their order shows only when the elders work. Repair those first.") from None
     for watched, place, pick in ((STAGE.advisers - 1, "last", np.max), (0, "first", np.min)):
         had, got = _handed_on(work, watched)
         fits = (got == pick(had, axis=-1, keepdims=True)).all(axis=-1)
@@ -126,7 +131,8 @@ def _order(work: Work) -> None:
         require(
             fits.all(),
             f"Every member becomes an elder, sorted by score with the best last. After scores of "
-            f"{shown(had[where])}, your {place} elder showed {got[where][0]}.",
+            f"{shown(had[where])}, the {place} elder should get {pick(had[where]):g} right, and "
+            f"yours got {got[where][0]:g}.",
         )
 
 
@@ -144,6 +150,8 @@ def _our_scores(weights: Any, visibility: float) -> Array:
 def _trained(work: Work, seed: int) -> Any:
     weights = work.call("train_learner", jax.random.key(seed), _ENV, _NETWORK, _SETTINGS)
     require_weights(weights, _NETWORK, "train_learner")
+    same = jax.tree.map(np.array_equal, weights, given_weights())
+    require(not jax.tree.all(same), NOT_YOURS)
     return weights
 
 
@@ -170,7 +178,8 @@ def _climbs(work: Work, weights: Any) -> str:
     require(
         (np.abs(found - ours) < 0.3 + 0.12 * ours).all(),
         f"{words} With the same weights, memlab's score {shown(ours.astype(float).round(1))}. "
-        "The probes say where the two may differ.",
+        "Each of yours must be within 12% of that, plus 0.3. If the probes pass, check that no "
+        "size is written into your code, and that all generations share one sequence.",
     )
     require(found[-1] >= 15, f"{words} The last should reach 15: the learner needs more work.")
     blank = run(jax.tree.map(np.zeros_like, weights)).mean()

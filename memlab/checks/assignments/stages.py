@@ -10,6 +10,7 @@ from traceback import extract_tb
 from types import FrameType
 from typing import Any, NamedTuple
 
+from memlab.checks.assignments.problems import given_weights
 from memlab.checks.judging import Wrong, outcome_of
 from memlab.checks.statements import Statement
 
@@ -19,6 +20,7 @@ _OURS = tuple(
 )
 _LIBRARIES = (str(_MEMLAB / "_")[:-1], *map(sysconfig.get_path, ("stdlib", "purelib")))
 TRIES = 3  # seeds that a learning task may use: correct code is sometimes unlucky
+NOT_YOURS = "given_weights() is memlab's own code, for trying your lineage. Train your own."
 
 
 class Part(NamedTuple):
@@ -122,6 +124,8 @@ def _own_code_only() -> Iterator[None]:
 
     def watch(frame: FrameType, event: str, _: Any) -> None:
         code = frame.f_code
+        if code is given_weights.__code__:
+            raise Wrong(NOT_YOURS)
         if code.co_filename.startswith(_OURS):
             raise Wrong(
                 f"It uses memlab's own code: {code.co_name} in {frame.f_globals['__name__']}. "
