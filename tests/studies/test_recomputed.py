@@ -44,7 +44,6 @@ def test_a_recomputed_piece_falls_within_the_stored_spread(name, settings):
 
 
 @pytest.mark.extended
-@pytest.mark.extended
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
