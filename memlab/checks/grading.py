@@ -66,7 +66,8 @@ def _grade_one(notebook: Path, statements: list[Statement], seconds: float) -> t
     assignments, answers = set_in(statements, ASSIGNMENTS), _has_answers(statements)
     kinds = ["exercises"] * (answers or not assignments) + ["assignments"] * bool(assignments)
     marks: Marks = {}
-    mishaps, errors = [], []
+    mishaps: list[str] = []
+    errors: list[str] = []
     for kind in kinds:
         report, earlier = _mark(kind, notebook, seconds, None), len(mishaps)
         while "mishap" in report:
