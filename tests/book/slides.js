@@ -9,7 +9,7 @@
   if (title.scrollHeight > title.clientHeight + 2) report("the title is too long");
   const outside = (x) => x.top < room.top - 2 || x.bottom > room.bottom + 2 || x.left < room.left - 2 || x.right > room.right + 2;
   if (shown(".content :is(p, li, pre, table, math, img, svg, label, button)").map(box).some(outside)) report("it does not fit");
-  if (shown(".equation math, .from-book table, .from-book pre").some((x) => box(x).width > box(x.closest(".from-book, .column")).width + 2)) report("too wide for its column");
+  if (shown(".column :is(math, math *, table, pre), .from-book :is(math *, table, pre)").some((x) => box(x).right > box(x.closest(".column") ?? x.closest(".from-book")).right + 2)) report("too wide for its column");
   const sizes = [
     ...shown("svg text").map((x) => parseFloat(getComputedStyle(x).fontSize) * Math.hypot(x.getScreenCTM().a, x.getScreenCTM().b)),
     ...shown("img").map((x) =>

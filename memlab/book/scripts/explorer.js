@@ -1,6 +1,6 @@
 // A chart whose sliders choose between frames that were computed in Python.
 const COLOURS = ["#2b8cc9", "#e69f00", "#009e73", "#cc79a7"];
-const HEIGHT = 270, LEFT = 56, TOP = 8, BOTTOM = 44, RIGHT = 12;
+const HEIGHT = 270, LEFT = 62, TOP = 8, BOTTOM = 44, RIGHT = 12;
 
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);

@@ -27,10 +27,12 @@ def _equal_time(ax: Axes, study: Study, task: str) -> None:
     _legend_below(ax)
 
 
-def _harder(ax: Axes, study: Study, arms: dict) -> None:
+def _harder(ax: Axes, study: Study, arms: dict, references: tuple[str, ...] = ()) -> None:
     panels.curves(
         ax, {label: study[one] for label, one in arms.items()}, "Towards the paper's task"
     )
+    usual = study[next(iter(arms.values()))]
+    panels.references(ax, {x: usual.by_seed[x].mean() for x in references})
     _legend_below(ax)
 
 
@@ -54,11 +56,13 @@ def _tuning(ax: Axes, study: Study, task: str) -> None:
 PANELS: dict[str, dict[str, Panel]] = {
     "tours": {
         "time": partial(_equal_time, task="tour"),
-        "harder": partial(_harder, arms={"The quick preset": design.TOUR} | design.HARDER_TOURS),
+        "harder": partial(
+            _harder, arms={"Edges": design.TOUR} | design.HARDER_TOURS, references=("random_tour",)
+        ),
     },
     "goals": {
         "time": partial(_equal_time, task="goals"),
-        "harder": partial(_harder, arms={"The quick preset": design.GOALS} | design.HARDER_GOALS),
+        "harder": partial(_harder, arms={"Goal slots": design.GOALS} | design.HARDER_GOALS),
     },
     "worlds-tuning": {task: partial(_tuning, task=task) for task in design.DISCOUNTS},
 }
