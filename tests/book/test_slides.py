@@ -53,6 +53,12 @@ def test_a_spoilt_slide_is_caught(visit):
     assert all(x in found for x in ("does not fit", "title is too long", "the picture's text"))
 
 
+def test_an_equation_that_runs_into_the_picture_beside_it_is_caught(visit):
+    page = opened(visit, "11-memories")
+    page.add_style_tag(content=".from-book.beside { flex: 4 !important }")
+    assert any("too wide for its column" in x for x in page.evaluate(EACH_SLIDE))
+
+
 def test_a_lecturer_can_present_with_notes_and_print(visit):
     page = opened(visit, "07-generations")
     slides, address = page.evaluate("Reveal.getTotalSlides()"), page.url.partition("#")[0]
