@@ -18,7 +18,7 @@ from build_slides import build_slides
 
 import exam
 from memlab.cli import colab
-from memlab.cli.chapters import place_of, read_page
+from memlab.cli.chapters import place_of, read_page, student_pages
 from memlab.cli.lab import RENAMED
 
 ROOT = Path(__file__).parents[1]
@@ -51,12 +51,13 @@ def stage(wanted: list[str]) -> list[Path]:
         STAGE.parent / "untouched" / x.name: jupytext.read(x)
         for x in ROOT.glob("exercises/*.ipynb")
     }
+    copies = {BOOK / "index.md": "labs.ipynb"} | {x: place_of(x) for x in student_pages(BOOK)}
     for page in pages:
         text = read_page(page, with_code).replace("<!-- where to get memlab -->", where_to_get_it())
         target = STAGE / page.relative_to(BOOK)
         if page.stem in with_code:
-            name = "labs.ipynb" if page.stem == "index" else place_of(page)
-            notebook = offer_colab(jupytext.reads(text, "md:myst"), name)
+            notebook = jupytext.reads(text, "md:myst")
+            notebook = offer_colab(notebook, copies[page]) if page in copies else notebook
             notebooks[target.with_suffix(".ipynb")] = notebook
         else:
             target.write_text(text, encoding="utf-8")

@@ -33,11 +33,15 @@ def place_of(page: Path) -> str:
     return f"{_COURSE if page.parent.name == _COURSE else FOLDER}/{page.stem}.ipynb"
 
 
-def for_students(book: Path, exercises: Iterable[str]) -> dict[str, bytes]:
-    """The pages that a student gets as notebooks, by their paths in the student's folder."""
+def student_pages(book: Path) -> list[Path]:
     pages = sorted(book.glob("chapters/*.md"))
     pages += [book / name for name in ("own-experiment.md", *_REFERENCE)]
-    pages += sorted(page for kind in _FOR_STUDENTS for page in book.glob(f"{_COURSE}/{kind}"))
+    return pages + sorted(page for kind in _FOR_STUDENTS for page in book.glob(f"{_COURSE}/{kind}"))
+
+
+def for_students(book: Path, exercises: Iterable[str]) -> dict[str, bytes]:
+    """The pages that a student gets as notebooks, by their paths in the student's folder."""
+    pages = student_pages(book)
     in_book = {page: page.relative_to(book).with_suffix(".ipynb").as_posix() for page in pages}
     # From a notebook's path in the built book to its path in the student's folder.
     places = {path: place_of(page) for page, path in in_book.items()}

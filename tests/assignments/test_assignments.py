@@ -166,13 +166,17 @@ def test_code_that_learns_nothing_earns_nothing():
     assert passed(Work(learner | {"run_lineage": made_up}), SECOND) == []
 
 
+def divides_by_zero(*_):
+    return 1 / 0
+
+
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
         (lambda *_: None, "returned None"),
         (lambda key, env, params, network, _: (network.init(key), {}), "the weights alone"),
         (lambda key, env, params, network, _: network.init(key) | {"write": jnp.nan}, "NaN"),
-        (lambda *_: 1 / 0, "ZeroDivisionError: division by zero (in <lambda>:"),
+        (divides_by_zero, "division by zero (in divides_by_zero: return 1 / 0)"),
     ],
 )
 def test_a_failure_that_spoils_every_part_is_explained_once(answer, words, capsys):

@@ -14,6 +14,12 @@ ROOT = Path(__file__).parents[2]
 ADDRESS = "https://github.com/some-one/memlab"
 OPENS = "https://colab.research.google.com/github/some-one/memlab/blob/main/"
 CHAPTERS = sorted(path.stem for path in ROOT.glob("book/chapters/*.md"))
+COURSE = [
+    f"course/{path.stem}"
+    for kind in ("primer", "assignment", "project")
+    for path in ROOT.glob(f"book/course/{kind}-*.md")
+]
+SHEETS = [f"course/problems-{week}" for week in range(1, 7)]
 
 
 def links(text):
@@ -44,7 +50,7 @@ def stage(tmp_path, monkeypatch):
 def test_every_notebook_with_code_starts_with_the_one_set_up_cell(stage):
     colab.add_set_up(alone := nbformat.v4.new_notebook())
     staged = stage()
-    assert len(staged) == 3 * len(CHAPTERS) + 2
+    assert len(staged) == 3 * len(CHAPTERS) + len(COURSE) + len(SHEETS) + 2
     for name, text in [*lab.notebooks().items(), *staged.items()]:
         cells = nbformat.reads(text, 4).cells
         if any(cell.cell_type == "code" for cell in cells):
@@ -74,12 +80,14 @@ def test_with_an_address_every_link_opens_a_file_in_the_repository(stage, tmp_pa
     staged = stage()
     assert f"({ADDRESS})" in staged["index.ipynb"]
     wanted = {"index": "labs", "own-experiment": "chapters/own-experiment"}
+    wanted |= {name: name for name in COURSE}
     for name in CHAPTERS:
         wanted |= {f"chapters/{name}": f"chapters/{name}", f"exercises/{name}": name}
     for page, copy in wanted.items():
         assert links(staged[f"{page}.ipynb"])[0] == f"{OPENS}colab/{copy}.ipynb"
         assert f"colab/{copy}.ipynb" in copies
         assert ADDRESS in nbformat.reads(staged[f"{page}.ipynb"], 4).cells[0].source
+    assert not any(OPENS in staged[f"{name}.ipynb"] for name in SHEETS)
 
 
 @pytest.mark.parametrize(
