@@ -25,7 +25,7 @@ _HOW_TO_READ = (
 def read_page(page: Path, notebooks: Iterable[str]) -> str:
     """A page's text. `notebooks` names the pages that become notebooks, so that links follow."""
     names = "|".join(map(re.escape, notebooks))
-    return re.sub(rf"\b({names})\.md\b", r"\1.ipynb", page.read_text(encoding="utf-8"))
+    return re.sub(rf"\b({names})\.md(?=[)#])", r"\1.ipynb", page.read_text(encoding="utf-8"))
 
 
 def place_of(page: Path) -> str:
