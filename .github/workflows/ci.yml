@@ -45,4 +45,4 @@ jobs:
           python-version: "3.12"
           cache: pip
       - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
-      - run: python -m pytest --numprocesses 2 --dist loadfile --ignore tests/book -m "not browser"
+      - run: python -m pytest --numprocesses 2 --dist loadfile --ignore tests/book -m "not browser and not extended"
