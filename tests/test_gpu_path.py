@@ -47,7 +47,7 @@ def lowered(settings, platform):
     }
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", TRAINED, ids=lambda x: x.kind)
 def test_every_experiment_lowers_for_cuda_with_nothing_that_is_for_a_cpu(use_path, settings):
     use_path("gpu")
@@ -58,7 +58,7 @@ def test_every_experiment_lowers_for_cuda_with_nothing_that_is_for_a_cpu(use_pat
     assert texts["advance"].count("stablehlo.case") == (settings.kind == "world-model")
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_the_cpus_path_has_what_the_gpus_leaves_out(use_path):
     use_path("cpu")
     text = lowered(PPO(), "cpu")["advance"]
@@ -71,12 +71,8 @@ def test_the_cpus_path_has_what_the_gpus_leaves_out(use_path):
     ("settings", "tolerance"),
     [
         (InContext(preset="lab", sequences=64), 1.5),
-        pytest.param(
-            InWeights(population=2, generations=2, symbols=3, length=4, steps=10_000),
-            0.5,
-            marks=pytest.mark.extended,
-        ),
-        pytest.param(PPO(env="Truncation-probe", steps=40_960), 0, marks=pytest.mark.extended),
+        (InWeights(population=2, generations=2, symbols=3, length=4, steps=10_000), 0.5),
+        (PPO(env="Truncation-probe", steps=40_960), 0),
     ],
     ids=["in-context", "in-weights", "truncation"],
 )

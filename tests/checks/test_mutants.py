@@ -137,7 +137,7 @@ def time_limit(seconds, what):
         signal.signal(signal.SIGALRM, before)
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")  # mutants divide by zero, and worse
 @pytest.mark.parametrize("name", CHECKS)
 def test_only_right_mutants_pass(name):

@@ -38,7 +38,7 @@ def outside_stored_spread(result, settings=None):
     return outside
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("broken", "learners"),
     [

@@ -53,7 +53,7 @@ def test_only_an_agent_with_memory_solves(name):
     assert mean_return(trained_rollout(name, NoMemory())) < 0.6
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "width"), [("Memory-probe", 5), ("Reset-probe", 3)])
 @pytest.mark.parametrize("kind", [Window, LSTM, StateSpace, Transformer, Recall])
 def test_every_standard_memory_solves(kind, name, width):

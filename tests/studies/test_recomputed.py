@@ -43,7 +43,6 @@ def test_a_recomputed_piece_falls_within_the_stored_spread(name, settings):
     assert within.all(), scores
 
 
-@pytest.mark.extended
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
@@ -65,7 +64,6 @@ def test_the_gru_accumulates_as_stored():
     assert scores[-1] > 5
 
 
-@pytest.mark.extended
 @pytest.mark.parametrize(("name", "settings"), [*PIECES, GRU])
 def test_a_trainer_that_stops_early_misses_the_spread(name, settings):
     _, within = recomputed(name, settings, steps=2048)
@@ -100,7 +98,6 @@ def test_a_culture_is_as_stored_unless_nothing_is_passed_on(crowd, name, setting
     assert unseen.score_by_generation[-1] < low[-1]
 
 
-@pytest.mark.extended
 @pytest.mark.parametrize(("breakage", "agrees"), [({}, True), ({"learning_rate": 0}, False)])
 def test_the_start_of_a_reference_life_is_as_stored(breakage, agrees):
     # Rounding takes longer than this to change a run, so the seed's own curve will do.

@@ -243,7 +243,7 @@ def test_a_few_members_outrun_the_ideal_learner_and_a_little_noise_undoes_many(m
 # Memories compared: the labs and chapter 13.
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_window_has_a_sharp_edge():
     lab = MemoryLab(memory="window", length=32)
     assert lab.wait().mean_return > 0.9
@@ -282,7 +282,7 @@ def test_least_visited_catches_up_only_when_no_loop_is_counted(no_training):
     assert least_visited.mean() < depth_first.mean() < learned.mean()
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_the_frontier_labs_own_budget_shows_that_too():
     lab = FrontierLab()
     assert lab.result.mean_return > lab.result.baselines["least_visited"] + 2
@@ -294,7 +294,7 @@ def test_the_frontier_labs_own_budget_shows_that_too():
 # A world model: the labs and chapter 16.
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_dear_kl_loses_the_cue_and_the_actor_can_only_guess():
     lab = WorldModelLab()
     before, after = lab.result, move(lab, kl_weight=100).wait()

@@ -340,7 +340,7 @@ def untrained(kind, monkeypatch):
     return lab
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [TourLab, GoalsLab])
 def test_noise_in_a_harder_world_needs_no_training(kind, monkeypatch):
     lab = kind()
