@@ -176,7 +176,7 @@ def divides_by_zero(*_):
         (lambda *_: None, "returned None"),
         (lambda key, env, params, network, _: (network.init(key), {}), "the weights alone"),
         (lambda key, env, params, network, _: network.init(key) | {"write": jnp.nan}, "NaN"),
-        (divides_by_zero, "division by zero (in divides_by_zero: return 1 / 0)"),
+        (divides_by_zero, "ZeroDivisionError: division by zero (in divides_by_zero: return 1 / 0)"),
     ],
 )
 def test_a_failure_that_spoils_every_part_is_explained_once(answer, words, capsys):
