@@ -1,10 +1,12 @@
 """Statistics of any policy, from one compiled rollout."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from flax.errors import ScopeParamShapeError
 from gymnax.environments import spaces
 from gymnax.environments.environment import Environment
 from jax import Array
@@ -12,6 +14,8 @@ from jax.typing import ArrayLike
 
 from memlab.agents.agent import Agent, Weights
 from memlab.envs.batch import reset_all, step_all
+from memlab.envs.units import bounds
+from memlab.errors import SettingsError
 
 ACTION_BINS = 10
 
@@ -21,6 +25,7 @@ class Policy(NamedTuple):
 
     act: Callable[[Any, Array, Array], tuple[Any, Array]]
     initial_memory: Callable[[int], Any] = lambda episodes: ()
+    actions: int | None = None  # that it chooses from, or their dimensions; None if it suits any
 
 
 class Evaluation(NamedTuple):
@@ -40,13 +45,20 @@ class Evaluation(NamedTuple):
 
 def agent_policy(agent: Agent, weights: Weights, greedy: bool = False) -> Policy:
     """Sample from the agent's policy, or take its likeliest action."""
+    weights = jax.tree.map(jnp.asarray, weights)  # NumPy's arrays cannot take a traced index
 
     def act(memory: Any, observations: Array, key: Array) -> tuple[Any, Array]:
         never_first = jnp.zeros(len(observations), bool)
-        memory, policy, _ = agent.apply(weights, memory, observations, never_first)
+        try:
+            memory, policy, _ = agent.apply(weights, memory, observations, never_first)
+        except (ScopeParamShapeError, TypeError, ValueError) as error:
+            raise SettingsError(
+                "env must give observations of the size that the agent trained on; it cannot read "
+                f"these, of {observations.shape[-1]} numbers"
+            ) from error
         return memory, policy.mode() if greedy else policy.sample(seed=key)
 
-    return Policy(act, agent.memory.initial_state)
+    return Policy(act, agent.memory.initial_state, agent.actions)
 
 
 def evaluate(
@@ -65,6 +77,9 @@ def evaluate(
     """
     limit = params.max_steps_in_episode if max_steps is None else max_steps
     space = env.action_space(params)
+    actions = space.n if isinstance(space, spaces.Discrete) else math.prod(space.shape)
+    if policy.actions not in (None, actions):
+        raise SettingsError(f"env must have the agent's {policy.actions} actions; got {actions}")
 
     class Tally(NamedTuple):
         key: Array
@@ -88,7 +103,7 @@ def evaluate(
             memory=memory,
             running=now.running & ~outcome.terminated & ~outcome.truncated,
             terminated=now.terminated | (now.running & outcome.terminated),
-            returns=now.returns + now.running * outcome.reward,
+            returns=now.returns + jnp.where(now.running, outcome.reward, 0),
             lengths=now.lengths + now.running,
             action_counts=now.action_counts + _count(space, action, now.running),
         )
@@ -122,14 +137,16 @@ def evaluate(
 def _count(space: spaces.Space, action: Array, counted: Array) -> Array:
     if isinstance(space, spaces.Discrete):
         return counted @ jax.nn.one_hot(action, space.n, dtype=jnp.int32)
-    share = (action.reshape(-1, *space.shape) - space.low) / (space.high - space.low)
+    low, high = bounds(space)
+    share = (action.reshape(len(action), -1) - low) / (high - low)
     bins = jnp.clip(share * ACTION_BINS, 0, ACTION_BINS - 1).astype(jnp.int32)
-    one_hot = jax.nn.one_hot(bins.reshape(len(bins), -1), ACTION_BINS, dtype=jnp.int32)
+    one_hot = jax.nn.one_hot(bins, ACTION_BINS, dtype=jnp.int32)
     return jnp.tensordot(counted, one_hot, axes=1)
 
 
 def _mean_min_max(values: Array, ended: Array) -> tuple[Array, Array, Array]:
-    values = jnp.where(ended, values, jnp.nan)
-    statistics = jnp.array([jnp.nanmean(values), jnp.nanmin(values), jnp.nanmax(values)])
+    values = values.astype(float)
+    extremes = values.min(where=ended, initial=jnp.inf), values.max(where=ended, initial=-jnp.inf)
+    statistics = jnp.array([values.mean(where=ended), *extremes])
     mean, smallest, largest = jnp.where(ended.any(), statistics, 0.0)
     return mean, smallest, largest

@@ -2,6 +2,10 @@
 
 import errno
 import json
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -87,8 +91,44 @@ def test_the_advice_after_ctrl_c_works(tmp_path, monkeypatch, capsys, moment):
         patch.setattr(RunInProgress, moment, interrupt)
         assert main(command) == 130
     advice = capsys.readouterr().err.splitlines()[-1]
-    assert "give the same command" in advice
-    assert main(command + ["--resume"] * ("--resume" in advice)) == 0
+    assert "give the same command with --resume" in advice
+    assert main([*command, "--resume"]) == 0
+
+
+@pytest.mark.slow
+def test_ctrl_c_ends_the_process_in_the_midst_of_the_generations():
+    hours = "--preset lab --steps 2048 --population 256 --elders 3 --generations 256 --length 256"
+    command = [sys.executable, "-m", "memlab", "run", "in-context", *hours.split()]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        try:
+            shown = b""
+            while b"measuring" not in shown:
+                assert process.poll() is None, shown
+                shown += process.stderr.read1()
+            time.sleep(2)  # for JAX to be handed the work
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=60) == 130
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        "--csv s.csv --figure file/s.png",
+        "--csv file/s.csv --figure new/s.png",
+        "--figure folder.png",
+        "--out file/runs --csv new/s.csv",
+    ],
+)
+def test_every_output_is_checked_before_training(outputs, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delattr(RunInProgress, "advance")
+    Path("file").touch()
+    Path("folder.png").mkdir()
+    assert main(["sweep", "in-context", "--preset", "lab", *outputs.split()]) == 2
+    assert "error: cannot write" in capsys.readouterr().err
+    assert sorted(x.name for x in tmp_path.iterdir()) == ["file", "folder.png"]
 
 
 @pytest.mark.slow

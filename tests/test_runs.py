@@ -49,7 +49,7 @@ def test_runs_saved_in_every_released_format_still_open(saved):
 
 def test_a_checkpoint_in_a_released_format_still_resumes(tmp_path):
     folder = shutil.copytree(SAVED / "unfinished-1", tmp_path / "run")
-    settings = memlab.frame.settings.from_record(json.loads((folder / "run.json").read_text()))
+    settings = memlab.frame.records.from_record(json.loads((folder / "run.json").read_text()))
     before = memlab.frame.runs.load_checkpoint(folder)["training"]["entropy"]
     after = memlab.run(settings, out=folder, resume=True).training["entropy"]
     assert 0 < len(before) < len(after) == settings.training.updates
@@ -95,14 +95,21 @@ def test_nothing_is_overwritten(folder):
     assert (folder / "run.json").read_bytes() == before
 
 
+@pytest.mark.parametrize("settings", [Ideal(), InContext(preset="lab")], ids=repr)
+def test_one_call_serves_to_start_and_to_resume(settings, tmp_path):
+    first, again = (memlab.run(settings, out=tmp_path / "new", resume=True) for _ in range(2))
+    assert_identical(first, again)
+    assert_identical(first, memlab.load(tmp_path / "new"))
+
+
 def test_resuming_needs_the_same_run(folder):
     assert len(memlab.run(Ideal(), out=folder, resume=True).score_by_trial) == 32
     with pytest.raises(RunError, match="trials must be 32, not 5"):
         memlab.run(Ideal(trials=5), out=folder, resume=True)
     with pytest.raises(RunError, match="is ideal, not in-context"):
         memlab.run(InContext(), out=folder, resume=True)
-    with pytest.raises(RunError, match="there is no run"):
-        memlab.run(Ideal(), out=folder / "absent", resume=True)
+    with pytest.raises(RunError, match="out must be a new or empty folder"):
+        memlab.run(Ideal(), out=folder.parent, resume=True)
     with pytest.raises(SettingsError, match="resume needs out"):
         memlab.run(Ideal(), resume=True)
 

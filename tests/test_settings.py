@@ -7,7 +7,7 @@ import pytest
 
 import memlab
 from memlab import PPO, RL2, Ideal, InContext, InWeights, SettingsError, registry
-from memlab.frame.settings import from_record, to_record
+from memlab.frame.records import from_record, to_record
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ from memlab.frame.settings import from_record, to_record
         (
             InContext,
             {"length": 256, "trials": 128, "population": 64, "generations": 256, "sequences": 4096},
-            "sequences x generations x population x trials x length must be at most 1e",
+            "sequences x generations x population x trials x 256 steps a trial must be at most",
         ),
         (Ideal, {"symbols": 1}, "symbols must be a whole number from 2 to 32"),
     ],

@@ -1,6 +1,7 @@
 """In-weights accumulation: a life is a training run. Also the single lifetimes that control it."""
 
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -49,7 +50,9 @@ class InWeightsLineage:
         env, agent = self.trainer.env, self.trainer.agent
         if env.has_tables:
             return self.trainer
-        return replace(self.trainer, env=BesideElders(env, agent, self.succession))
+        trainer = copy(self.trainer)  # and not a new one, whose checks would need elders to ask
+        vars(trainer)["env"] = BesideElders(env, agent, self.succession)
+        return trainer
 
     def newborn(self, key: Array, params: Any) -> Generation:
         """Fresh weights, and untrained elders, who guess uniformly."""

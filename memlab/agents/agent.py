@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import distrax
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -58,19 +59,28 @@ class Agent(nn.Module):
     ) -> tuple[MemoryState, distrax.Distribution, Array]:
         """One step for `[envs]`: the new memory, the policy and the value."""
         state = self.memory.clear(state, first)
-        state, features = self.memory.step(state, self.encode(observation))
+        state, features = self.memory.step(state, self._read(observation))
         return state, *self.decide(features)
 
     def replay(
         self, state: MemoryState, observations: Array, first: Array
     ) -> tuple[distrax.Distribution, Array]:
         """The policy and value at every step of `[time, envs]`, starting from memory `state`."""
-        return self.decide(self.memory.unroll(state, self.encode(observations), first))
+        return self.decide(self.memory.unroll(state, self._read(observations), first))
 
     def decide(self, features: Array) -> tuple[distrax.Distribution, Array]:
         hidden = self.actor(features)
         output = self.policy_output(hidden)
         value = self.value_output(hidden if self.critic is None else self.critic(features))[..., 0]
         if self.continuous:
-            return distrax.MultivariateNormalDiag(output, jnp.exp(self.log_std)), value
+            centre, radius = self._unit("action_centre", 0), self._unit("action_radius", 1)
+            mean, spread = centre + radius * output, radius * jnp.exp(self.log_std)
+            return distrax.MultivariateNormalDiag(mean, spread), value
         return distrax.Categorical(logits=output), value
+
+    def _read(self, observation: Array) -> Array:
+        return self.encode(observation / self._unit("brightest", 1))
+
+    def _unit(self, name: str, otherwise: int) -> Any:
+        """The trainer puts an environment's units beside the weights. They are not learned."""
+        return jax.lax.stop_gradient(self.get_variable("units", name, otherwise))

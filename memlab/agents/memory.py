@@ -58,7 +58,7 @@ class Memory(nn.Module):
     def unroll(self, state: MemoryState, inputs: Array, first: Array) -> Array:
         """The features of every step of `inputs`, `[time, envs, n]`; `first` is `[time, envs]`.
 
-        Override this only to compute the same thing faster. Training warns if it does not.
+        Override this only to compute the same thing faster. One that does not is refused.
         """
 
         def one_step(

@@ -1,8 +1,10 @@
 """The `memlab` command. Results go to stdout, and everything else to stderr."""
 
+import os
 import sys
 import warnings
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,12 +16,16 @@ from memlab.cli.lab import launch
 from memlab.cli.many_runs import add_study, add_sweep
 from memlab.cli.one_run import add_run
 from memlab.cli.outputs import add_outputs, check_figure_path, path_argument, present
-from memlab.errors import MemlabError
+from memlab.errors import MemlabError, suggestion
 from memlab.frame.settings import Learning
 
 
 def main(argv: list[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    parser = _parser()
+    arguments, unknown = parser.parse_known_args(argv)
+    if unknown:
+        hint = suggestion(unknown[0].split("=")[0], _flags(arguments))
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     try:
         check_figure_path(getattr(arguments, "figure", None))
         with warnings.catch_warnings():
@@ -30,8 +36,16 @@ def main(argv: list[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         print(f"\nmemlab: stopped.{arguments.carry_on(arguments)}", file=sys.stderr)
+        if argv is None:  # a usual exit would wait for JAX to finish whatever it is computing
+            sys.stdout.flush()
+            os._exit(130)
         return 130
     return 0
+
+
+def _flags(arguments: Namespace) -> list[str]:
+    settings = fields(arguments.kind) if "kind" in arguments else ()
+    return ["--" + x.replace("_", "-") for x in (*vars(arguments), *(x.name for x in settings))]
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:

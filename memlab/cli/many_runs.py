@@ -2,12 +2,13 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 import memlab
 from memlab import registry, studies
 from memlab.cli import flags
 from memlab.cli.outputs import add_outputs, path_argument, present
-from memlab.errors import RunError, SettingsError
+from memlab.errors import MemlabError, RunError, SettingsError
 from memlab.frame.allowed import Whole
 from memlab.frame.settings import Settings
 from memlab.frame.storage import writable_csv
@@ -32,10 +33,25 @@ def _sweep(arguments: Namespace) -> None:
     first = {name: x[0] for name, x in values.items()}
     settings = arguments.kind(seed=Whole.read(getattr(arguments, "seed", "0")), **first)
     study = memlab.sweep(settings, seeds=arguments.seeds, out=arguments.out, **values)
-    present(study, arguments)
-    if table:
-        study.to_csv(table)
-        print(f"The table is saved as {table}", file=sys.stderr)
+    try:
+        present(study, arguments)
+    finally:  # a figure that fails must not cost the table
+        if table:
+            study.to_csv(table)
+            print(f"The table is saved as {table}", file=sys.stderr)
+    _require_whole(study, arguments.out)
+
+
+def _require_whole(study: studies.Study, out: Path | None) -> None:
+    """A script must be able to tell from the exit status that something is missing."""
+    if out is not None:
+        path = out / f"{study.name}.json"
+        if not path.is_file() or path.read_text("utf-8").strip() != study.to_json():
+            raise RunError(f"the study is not saved as {path}: give the same command again")
+        print(f"The study is saved as {path}", file=sys.stderr)
+    if study.diverged:
+        total = len(study.arms) + len(study.diverged)
+        raise MemlabError(f"{len(study.diverged)} of the {total} arms diverged")
 
 
 def add_study(parser: ArgumentParser) -> None:
@@ -71,10 +87,7 @@ def _study(arguments: Namespace) -> None:
         print("This part is done. The last part to finish writes the study.", file=sys.stderr)
         return
     present(study, arguments)
-    path = arguments.out / f"{study.name}.json"
-    if not path.is_file() or studies.load(path).to_json() != study.to_json():
-        raise RunError(f"the study is not saved as {path}: give the same command again")
-    print(f"The study is saved as {path}", file=sys.stderr)
+    _require_whole(study, arguments.out)
 
 
 def _how_to_carry_on(arguments: Namespace) -> str:

@@ -15,7 +15,7 @@ def add_run(parser: ArgumentParser, kind: type[Settings]) -> None:
     parser.add_argument(
         "--out", type=path_argument, metavar="FOLDER", help="save the run in a new folder"
     )
-    parser.add_argument("--resume", action="store_true", help="carry on the run in --out")
+    parser.add_argument("--resume", action="store_true", help="carry on any run in --out")
     add_outputs(parser)
     flags.add_settings(parser, kind)
     parser.set_defaults(command=_run, kind=kind, carry_on=_how_to_carry_on)
@@ -35,8 +35,4 @@ def _run(arguments: Namespace) -> None:
 
 
 def _how_to_carry_on(arguments: Namespace) -> str:
-    if arguments.out is None:
-        return ""
-    if runs.exists(arguments.out):
-        return " To carry on, give the same command with --resume."
-    return " Nothing was saved yet: give the same command again."
+    return " To carry on, give the same command with --resume." if arguments.out else ""

@@ -9,9 +9,8 @@ from typing import Any
 import memlab
 from memlab import studies
 from memlab.cli import report
-from memlab.errors import SettingsError
 from memlab.frame.results import Result
-from memlab.frame.storage import as_path, explaining
+from memlab.frame.storage import as_path, explaining, writable
 
 _FIGURE_TYPES = (".png", ".svg", ".pdf")
 path_argument = partial(as_path, "path")
@@ -30,8 +29,8 @@ def present(result: Result | studies.Study, arguments: Namespace) -> None:
 
 
 def check_figure_path(path: Path | None) -> None:
-    if path is not None and path.suffix.lower() not in _FIGURE_TYPES:
-        raise SettingsError(f"figure must end in one of {', '.join(_FIGURE_TYPES)}; got {path}")
+    if path is not None:
+        writable("figure", path, *_FIGURE_TYPES)
 
 
 def _save_figure(drawn: Any, path: Path | None) -> None:

@@ -28,4 +28,5 @@ def _study_table(study: Study) -> str:
     for arm in study.arms:
         spread = f"+- {arm.final.half_width:.2f}" if len(arm.seeds) > 1 else ""
         lines += [f"{len(arm.seeds):>5}  {arm.final.mean:>10.2f} {spread:<7} {arm.settings!r}"]
+    lines += [f"{'diverged':>17} {'':<7} {settings!r}" for settings in study.diverged]
     return "\n".join(lines)

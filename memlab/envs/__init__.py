@@ -11,7 +11,7 @@ from memlab.envs.maze import TMaze
 from memlab.envs.probes import PROBES
 from memlab.envs.sequence import InContextSequence, InWeightsSequence, SequenceParams
 from memlab.envs.task import MemorySequence, Task
-from memlab.errors import SettingsError
+from memlab.errors import SettingsError, suggestion
 
 __all__ = [
     "InContextSequence",
@@ -32,6 +32,7 @@ def make(name: str, others: dict[str, Environment] | None = None) -> tuple[Envir
     own = PROBES | HIDDEN | {"T-maze": TMaze()} | (others or {})
     names = [*own, *sorted(set(gymnax.registered_envs) - _NEEDS_A_DOWNLOAD)]
     if name not in names:
-        raise SettingsError(f"env must be one of {', '.join(names)}; got {name!r}")
+        hint = suggestion(name, names)
+        raise SettingsError(f"env must be one of {', '.join(names)}; got {name!r}{hint}")
     env = own[name] if name in own else gymnax.make(name)[0]
     return env, env.default_params

@@ -27,10 +27,8 @@ def reset_all(env: Environment, params: Any, keys: Array) -> tuple[Array, Any]:
 
 
 def step_all(env: Environment, params: Any, keys: Array, state: Any, action: Array) -> Outcome:
-    """Take one step in each copy. Continuous actions are clipped to the action space."""
-    space = env.action_space(params)
-    if isinstance(space, spaces.Box):
-        action = jnp.clip(action.reshape(-1, *space.shape), space.low, space.high)
+    """Take one step in each copy."""
+    action = nearest_allowed(env.action_space(params), action)
     step = jax.vmap(env.step, in_axes=(0, 0, 0, None))
     observation, state, reward, terminated, truncated, info = step(keys, state, action, params)
     terminated = terminated.astype(bool).reshape(-1)
@@ -41,6 +39,16 @@ def step_all(env: Environment, params: Any, keys: Array, state: Any, action: Arr
         terminated=terminated,
         truncated=truncated.reshape(-1) & ~terminated,
         final_observation=_as_vectors(env, params, info["final_observation"]),
+    )
+
+
+def nearest_allowed(space: spaces.Space, action: Array) -> Array:
+    """What an environment is given: within a `Box`, and whole if the box holds integers."""
+    if not isinstance(space, spaces.Box):
+        return action
+    action = jnp.clip(action.reshape(-1, *space.shape), space.low, space.high)
+    return (
+        action if jnp.issubdtype(space.dtype, jnp.floating) else action.round().astype(space.dtype)
     )
 
 

@@ -198,6 +198,9 @@ class InWeightsSequence(InContextSequence):
         sequence = jax.random.randint(jax.random.key(0), (self.length,), 0, self.symbols)
         return super().default_params.replace(sequence=sequence)
 
+    def draw_world(self, key: Array) -> Array:
+        return self.reset_env(key, self.default_params.replace(sequence=None))[1].sequence
+
     def _visibility(self, state: SequenceState, params: SequenceParams) -> ArrayLike:
         return params.visibility
 

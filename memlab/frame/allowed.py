@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from memlab.errors import SettingsError, in_brief
+from memlab.errors import SettingsError, in_brief, suggestion
 
 
 class Allowed:
@@ -22,8 +22,11 @@ class Allowed:
     def check(self, name: str, value: Any) -> Any:
         accepted = self.accept(_plain(value))
         if accepted is None:
-            raise SettingsError(f"{name} must be {self}; got {in_brief(value)}")
+            raise SettingsError(f"{name} must be {self}; got {in_brief(value)}{self.hint(value)}")
         return accepted
+
+    def hint(self, refused: Any) -> str:
+        return ""
 
 
 def _plain(value: Any) -> Any:
@@ -70,6 +73,9 @@ class OneOf(Allowed):
 
     def accept(self, value: Any) -> Any:
         return value if isinstance(value, str) and value in self.names else None
+
+    def hint(self, refused: Any) -> str:
+        return suggestion(refused, self.names)
 
 
 class Name(Allowed):

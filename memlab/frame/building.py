@@ -1,7 +1,7 @@
 """From settings to the core's objects: an environment, a memory and a trainer."""
 
 from dataclasses import fields
-from functools import lru_cache
+from functools import lru_cache, partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,41 +16,15 @@ from memlab.agents.masked import MaskedAgent, OneScorer
 from memlab.agents.memory import Memory, Sizes
 from memlab.envs.batch import reset_all
 from memlab.envs.bodies import EmbodiedTask, InContextBodies, InWeightsBodies
-from memlab.errors import RunError, SettingsError
 from memlab.frame import contracts
 from memlab.frame.allowed import OneOf
-from memlab.frame.compiled import compile_recipe
 from memlab.frame.own import Own
 from memlab.frame.presets import MAX_SPAN, Training
 from memlab.frame.sequence_settings import MOST_GENERATIONS
+from memlab.frame.tracing import given, traced
 from memlab.ppo import Trainer
 
 _reset_all = jax.jit(reset_all, static_argnums=0)  # so that each environment is traced only once
-_traced_as: dict[Any, str] = {}  # each object of the user's, and its fingerprint when last used
-
-
-def users(setting: str, own: Own) -> Any:
-    """The object itself, ready to be traced."""
-    if own.thing is None:
-        raise RunError(
-            f"this run used your own {setting}, and a file holds no code. Give it again: "
-            f"memlab.load(folder, {setting}={own!r})"
-        )
-    if setting == "env_params":  # traced, and so in no cache's key
-        return own.thing
-    try:
-        stale = _traced_as.get(own.thing, own.code) != own.code
-    except TypeError as error:
-        raise SettingsError(
-            f"{own.name} must be hashable, since JAX files its compiled code under it. Make it a "
-            "frozen dataclass, with tuples in place of lists or arrays"
-        ) from error
-    if stale:  # JAX would take it for the one that it has compiled, though a constant has changed
-        compile_recipe.cache_clear()
-        jax.clear_caches()
-        _traced_as.clear()
-    _traced_as[own.thing] = own.code
-    return own.thing
 
 
 @lru_cache  # gymnax environments compare by identity, so only the same object reuses compiled code
@@ -60,20 +34,19 @@ def make_once(name: str) -> tuple[Any, Any]:
 
 def make_env(env: str | Own, changes: Any = None) -> tuple[Any, Any]:
     """`changes` is the user's parameters, or pairs of a parameter's name and its value."""
-    made = users("env", env) if isinstance(env, Own) else make_once(env)[0]
-    params = users("env_params", changes) if isinstance(changes, Own) else None
-    if isinstance(env, Own) or params is not None:
-        contracts.check_env(made, params)
-    if params is not None:
-        return made, params
-    params = made.default_params
-    for name, value in changes or ():
-        known = OneOf(tuple(x.name for x in fields(params)))
-        usual = getattr(params, known.check("each name in env_params", name))
-        # An array of the usual type, or a whole number in place of a float would compile again.
-        if isinstance(usual, float | tuple) or isinstance(value, tuple):
-            value = np.asarray(value, np.result_type(np.asarray(usual), np.asarray(value)))
-        params = params.replace(**{name: value})
+    made = given("env", env) if isinstance(env, Own) else make_once(env)[0]
+    params = given("env_params", changes) if isinstance(changes, Own) else None
+    if isinstance(env, Own):
+        traced("env", env, partial(contracts.check_env, params=params), contracts.types_in(params))
+    if params is None:
+        params = made.default_params
+        for name, value in changes or ():
+            known = OneOf(tuple(x.name for x in fields(params)))
+            usual = getattr(params, known.check("each name in env_params", name))
+            # An array of the usual type, or a whole number in place of a float would compile again.
+            if isinstance(usual, float | tuple) or isinstance(value, tuple):
+                value = np.asarray(value, np.result_type(np.asarray(usual), np.asarray(value)))
+            params = params.replace(**{name: value})
     if changes:
         contracts.check_env(made, params)
     return made, params
@@ -81,8 +54,7 @@ def make_env(env: str | Own, changes: Any = None) -> tuple[Any, Any]:
 
 def make_task(settings: Any) -> envs.Task:
     if isinstance(settings.task, Own):
-        contracts.check_task(task := users("task", settings.task))
-        return task
+        return traced("task", settings.task, contracts.check_task)
     if settings.on_the_sequence:
         return envs.MemorySequence(settings.symbols, settings.length)
     return resolve_name(registry.TASKS[settings.task])(
@@ -109,8 +81,9 @@ def task_env(task: envs.Task, trials: int | None, advisers: int) -> Any:
 def make_succession(settings: Any, env: Any, members: int = 1) -> Succession:
     if settings.succession is None:
         return Unchanged()
-    contracts.check_succession(succession := users("succession", settings.succession), env, members)
-    return succession
+    check = partial(contracts.check_succession, env=env, members=members)
+    sizes = members, env.advisers, env.length, env.num_actions
+    return traced("succession", settings.succession, check, sizes)
 
 
 def make_conditions(settings: Any) -> Conditions:
@@ -123,8 +96,8 @@ def _make_memory(env: Any, training: Training, params: Any) -> Memory:
     keys: Any = np.zeros((1, 2), np.uint32)
     inputs = (*_reset_all.eval_shape(env, params, keys)[0].shape, *training.trunk)[-1]
     if isinstance(training.memory, Own):
-        contracts.check_memory(memory := users("memory", training.memory), inputs)
-        return memory
+        check = partial(contracts.check_memory, inputs_size=inputs)
+        return traced("memory", training.memory, check, inputs)
     span = training.span or min(int(params.max_steps_in_episode), MAX_SPAN)
     sizes = Sizes(training.memory_size, span, inputs, raw=not training.trunk)
     return resolve_name(registry.MEMORIES[training.memory]).of_size(sizes, env)
@@ -144,10 +117,9 @@ def make_trainer(env: Any, training: Training, params: Any = None) -> Trainer:
         shared_head=training.memory in ("slots", "recall", "recall-gated"),
         continuous=continuous,
     )
-    return trainer_for(env, agent, training)
+    return trainer_for(env, agent, training, params)
 
 
-def trainer_for(env: Any, agent: Agent, training: Training) -> Trainer:
-    return Trainer(
-        env, agent, training.envs, training.rollout, training.epochs, training.minibatches
-    )
+def trainer_for(env: Any, agent: Agent, training: Training, params: Any = None) -> Trainer:
+    sizes = training.envs, training.rollout, training.epochs, training.minibatches
+    return Trainer(env, agent, *sizes, trial_params=params)

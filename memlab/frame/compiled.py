@@ -30,12 +30,12 @@ class Compiled:
 
     def warm_up(self, inputs: Inputs) -> None:
         """Compile side by side. Left to their first calls, the functions would take turns."""
-        with ThreadPoolExecutor() as pool:
-            work = [pool.submit(self.start.lower(inputs).compile)]
-            state = self.start.eval_shape(inputs)
-            if not self.recipe.plain_python:
-                work += [pool.submit(self.advance.lower(inputs, state, 1).compile)]
-            work += [pool.submit(self.measure.lower(inputs, self.recipe.weights(state)).compile)]
+        pool = ThreadPoolExecutor()  # and no `with`, which would keep Ctrl-C waiting
+        work = [pool.submit(self.start.lower(inputs).compile)]
+        state = self.start.eval_shape(inputs)
+        if not self.recipe.plain_python:
+            work += [pool.submit(self.advance.lower(inputs, state, 1).compile)]
+        work += [pool.submit(self.measure.lower(inputs, self.recipe.weights(state)).compile)]
         self.bytes_needed = max(bytes_needed(one.result()) for one in work)
         self.warm = True
         devices.return_spare_memory()

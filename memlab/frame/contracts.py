@@ -1,10 +1,13 @@
-"""Try a user's memory, environment, task or succession on shapes alone, before any training."""
+"""Try a user's memory, environment, task or succession on shapes alone, before any training.
+
+Each check returns the programs that it traced, which tell the object from an edited one.
+"""
 
 import inspect
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import partial
+from types import CodeType
 from typing import Any
 
 import jax
@@ -14,7 +17,9 @@ from gymnax.environments import environment, spaces
 from memlab.accumulation.succession import Succession
 from memlab.agents import Memory
 from memlab.envs import Task
-from memlab.errors import MemlabWarning, SettingsError
+from memlab.envs.batch import reset_all
+from memlab.envs.bodies import EmbodiedTask
+from memlab.errors import SettingsError
 
 _ENVS, _TIME = 7, 5  # unlike any usual size, so that a wrong axis shows
 
@@ -24,6 +29,7 @@ class _Trial:
 
     def __init__(self, thing: Any, base: type | None = None) -> None:
         self._name = type(thing).__name__
+        self.programs: list[str] = []
         if base and not isinstance(thing, base):
             package = ".".join(base.__module__.split(".")[:2])
             raise SettingsError(f"{self._name} must be a subclass of {package}.{base.__name__}")
@@ -41,18 +47,22 @@ class _Trial:
                 raise SettingsError(
                     f"{self._name}.{name} must take the arguments ({', '.join(wanted)})"
                 ) from error
-            others = (x for x in vars(own) if callable(vars(own)[x]) and x not in dir(base))
-            alike = get_close_matches(name, [x for x in others if x[0] != "_"], 1, 0.8)
-            if alike and getattr(own, name) is method:
-                message = f"memlab calls {name}, and not {self._name}.{alike[0]}. Is it misspelt?"
-                warnings.warn(message, MemlabWarning, stacklevel=2)
+        inherited = [name for name in methods if getattr(own, name) is methods[name]]
+        nearness = 0 if len(inherited) == len(methods) and base is Succession else 0.7
+        for stray in _never_called(own, base):
+            for name in get_close_matches(stray, inherited, 1, nearness):
+                raise SettingsError(
+                    f"{self._name}.{stray} is never called. Did you mean {name}? If not, start its "
+                    "name with an underscore"
+                )
 
     def call(
         self, method: str, function: Callable[..., Any], *given: Any, returns: str = ""
     ) -> Any:
         """`returns` names the parts, if it has to return several."""
         try:
-            result = jax.eval_shape(function, *given)
+            traced = jax.jit(lambda *x: function(*x)).trace(*given)
+            self.programs.append(traced.lower().as_text())
         except NotImplementedError as error:
             raise SettingsError(f"{self._name} must have a method {method}") from error
         except (jax.errors.JAXTypeError, jax.errors.JAXIndexError) as error:
@@ -64,6 +74,7 @@ class _Trial:
             first_line = f"{error}\n".splitlines()[0]
             message = f"{self._name}.{method} raised {type(error).__name__}: {first_line}"
             raise SettingsError(message) from error
+        result = traced.out_info
         if returns:
             count = len(result) if type(result) in (tuple, list) else 1
             wanted = len(returns.split(", "))
@@ -83,6 +94,26 @@ class _Trial:
         self.require(method, holds, f"give {what} of shape {shape}", _shapes(value))
 
 
+def _never_called(own: type, base: type) -> list[str]:
+    """The public methods that a user has added, and that none of their others mentions."""
+    theirs = [kind for kind in own.__mro__ if not kind.__module__.startswith(("memlab.", "flax."))]
+    members = {x: getattr(f, "fget", f) for kind in theirs for x, f in vars(kind).items()}
+    code = {x: inspect.unwrap(f).__code__ for x, f in members.items() if inspect.isfunction(f)}
+    known = {*dir(base), *(name for one in code.values() for name in _names_in(one))}
+    return [x for x in code if x not in known and x[0] != "_" and callable(getattr(own, x))]
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names_in(inner)
+
+
+def types_in(params: Any) -> str:
+    return str([jax.typeof(x) for x in jax.tree.leaves(params)])
+
+
 def _shapes(tree: Any) -> str:
     return str(jax.tree.map(lambda x: f"{x.dtype}{list(x.shape)}", tree)).replace("'", "")
 
@@ -91,7 +122,7 @@ def _key() -> Any:
     return jax.random.PRNGKey(0)
 
 
-def check_memory(memory: Any, inputs_size: int) -> None:
+def check_memory(memory: Any, inputs_size: int) -> list[str]:
     trial = _Trial(memory, Memory)
     state = trial.call("initial_state", partial(memory.initial_state, _ENVS))
     rows = all(x.shape[:1] == (_ENVS,) for x in jax.tree.leaves(state))
@@ -114,21 +145,34 @@ def check_memory(memory: Any, inputs_size: int) -> None:
     replayed = trial.call("unroll", partial(with_weights, "unroll"), state, inputs, first)
     trial.shaped("unroll", "features", replayed, (_TIME, *features.shape))
 
+    def total(weights: Any, inputs: Any, state: Any) -> Any:
+        return memory.apply(weights, state, inputs, first, method="unroll").astype(float).sum()
 
-def check_env(env: Any, params: Any) -> None:
+    def gradient(state: Any, inputs: Any) -> Any:
+        return jax.grad(total, (0, 1))(step(state, inputs[0])[1], inputs, state)
+
+    trial.call("unroll's gradient", gradient, state, inputs)
+    return trial.programs
+
+
+def check_env(env: Any, params: Any) -> list[str]:
     trial = _Trial(env)
     if type(env).__module__.startswith("gymnasium") or not hasattr(env, "default_params"):
         raise SettingsError(
             f"{type(env).__name__} must be a gymnax Environment: a Gymnasium one cannot be compiled"
         )
-    limited = params is not None or type(env).default_params is not _NO_PARAMS
+    # A wrapper's class has no parameters: it hands on those of what it wraps.
+    limited = params is not None or getattr(type(env), "default_params", None) is not _NO_PARAMS
     trial.require("default_params", limited, "set max_steps_in_episode", "gymnax's limit of 1")
-    params = env.default_params if params is None else params
+    if params is None:
+        params = env.default_params
+        trial.call("default_params", lambda: params)
     trial.call("action_space", lambda: env.action_space(params) and ())
     space = env.action_space(params)
     known = isinstance(space, spaces.Discrete | spaces.Box)
     trial.require("action_space", known, "be gymnax's Discrete or Box", type(space).__name__)
     action = jnp.zeros(space.shape, space.dtype)
+    trial.call("action_space", lambda params: _bounds(env.action_space(params)), params)
 
     reset, step = "reset_env", "step_env"
     if type(env).__dict__.keys() & {"reset", "step"} or not hasattr(type(env), step):
@@ -146,13 +190,19 @@ def check_env(env: Any, params: Any) -> None:
         trial.require(step, getattr(value, "size", 0) == 1, f"give one {what}", _shapes(value))
     info = trial.call("step", env.step, _key(), state, action, params, returns=_SIX)[-1]
     trial.require("step", "final_observation" in info, "give info['final_observation']", list(info))
+    trial.call("observation_space", partial(reset_all, env), params, _key()[None])
+    return trial.programs
+
+
+def _bounds(space: Any) -> Any:
+    return (space.low, space.high) if isinstance(space, spaces.Box) else space.n
 
 
 _NO_PARAMS = environment.Environment.default_params
 _SIX = "obs, state, reward, terminated, truncated, info"
 
 
-def check_task(task: Any) -> None:
+def check_task(task: Any) -> list[str]:
     trial = _Trial(task, Task)
     for name, low, high in (("actions", 2, 256), ("steps", 1, 1024)):
         value = getattr(task, name, None)
@@ -175,9 +225,14 @@ def check_task(task: Any) -> None:
         trial.shaped("best_action", "an action", best, ())
     advice = trial.call("oracle", task.oracle, world, state, 0.5)
     trial.shaped("oracle", "probabilities", advice, (task.actions,))
+    trial.call("references", task.references, _key(), world)
+    if isinstance(task, EmbodiedTask):
+        other = trial.call("join", task.join, _key(), world, state)
+        trial.call("sight", task.sight, world, state, other)
+    return [*trial.programs, str((task.steps, task.masked))]
 
 
-def check_succession(succession: Any, env: Any, members: int) -> None:
+def check_succession(succession: Any, env: Any, members: int) -> list[str]:
     trial = _Trial(succession, Succession)
     world = jax.eval_shape(env.draw_world, _key())
     trial.alike(
@@ -191,3 +246,4 @@ def check_succession(succession: Any, env: Any, members: int) -> None:
         trial.alike(
             "pass_on", "the advice", advice, trial.call("pass_on", succession.pass_on, advice)
         )
+    return trial.programs

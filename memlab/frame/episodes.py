@@ -78,14 +78,15 @@ def record(result: Result, seed: int = 0, *, lineage: bool = False, greedy: bool
 def _play(env: Any, params: Any, policy: Any, seed: int) -> Episode:
     import jax
 
-    from memlab.envs.batch import reset_all, step_all
+    from memlab.envs.batch import nearest_allowed, reset_all, step_all
 
     def step(now: Any, keys: Any) -> tuple[Any, Any]:
         memory, observation, state = now
         memory, action = policy.act(memory, observation, keys[0])
         outcome = step_all(env, params, keys[1:], state, action)
         last = outcome.terminated | outcome.truncated
-        kept = last, observation, action, outcome.reward, memory, state
+        taken = nearest_allowed(env.action_space(params), action).reshape(action.shape)
+        kept = last, observation, taken, outcome.reward, memory, state
         return (memory, outcome.observation, outcome.env_state), kept
 
     def episode(keys: Any) -> Any:

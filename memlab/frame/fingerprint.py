@@ -1,7 +1,7 @@
-"""A digest of all that a user's object does: its code, its values and the globals that it reads.
+"""A digest of a user's object as it is written: its code, its values and the globals that it reads.
 
-It tells a class from its redefinition in a notebook, which has the same name and fields. Comments,
-docstrings and the file that the code is in make no difference.
+It names the object in saved runs, since unlike a trace it outlasts an upgrade of JAX. It can miss a
+change, so `tracing` has the last word. Comments, docstrings and the code's file make no difference.
 """
 
 import dis

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -18,6 +18,7 @@ from memlab.frame.results import Numbers, Result
 from memlab.frame.settings import Learning
 
 _SECONDS_A_CHUNK = 0.2
+_FROM_ENV = ("observation", "reward")
 _on_device = devices.in_32_bits(jax.device_put)
 
 
@@ -58,6 +59,30 @@ def _require_room(needed: int, settings: Learning) -> None:
         )
 
 
+@dataclass(frozen=True)
+class Diverged:
+    """In place of the result of a run whose numbers stopped being finite."""
+
+    cause: str
+
+    def __bool__(self) -> bool:
+        return False
+
+
+def _diverged(metrics: dict[str, Numbers], settings: Learning) -> Diverged | None:
+    """The first update that went wrong has the cause. The later ones only follow from it."""
+    rows = {x: values.reshape(len(values), -1) for x, values in metrics.items()}
+    broken = {x: rows[f"broken_{x}"].any(axis=1) for x in _FROM_ENV if f"broken_{x}" in rows}
+    not_finite = (~np.isfinite(x).all(axis=1) for x in rows.values())
+    wrong: Any = np.any([*broken.values(), *not_finite], axis=0)
+    if not wrong.any():
+        return None
+    for name in (name for name in broken if broken[name][wrong.argmax()]):
+        return Diverged(f"the environment's {name} was NaN or infinite")
+    own = ", or look for a NaN in your memory" if "memory" in settings.own() else ""
+    return Diverged(f"a loss is not finite. Lower learning_rate{own}")
+
+
 class RunInProgress:
     """Trains one run, or several with one `batch_key` as one batch."""
 
@@ -74,7 +99,7 @@ class RunInProgress:
         self._measured: list[dict[str, Numbers]] = []  # one entry for each finished stage
         self._chunk = 1
         self.updates_done = 0
-        self.diverged: set[int] = set()  # places in `runs`. The rest of their batch carries on
+        self.diverged: dict[int, Diverged] = {}  # by place in `runs`. The others carry on
         self.total_updates = self._plan.updates * self._plan.stages
 
     @property
@@ -127,18 +152,18 @@ class RunInProgress:
         affordable = count * _SECONDS_A_CHUNK / (time.perf_counter() - began)
         self._chunk = int(np.clip(affordable, 1, MOST_UPDATES_IN_A_CHUNK))
         for index, own in enumerate(self._by_run(metrics)):
-            if not all(np.isfinite(x).all() for x in own.values()):
-                self.diverged.add(index)
+            if (diverged := _diverged(own, self.runs[index])) is not None:
+                self.diverged.setdefault(index, diverged)
         self._state = state
-        self._metrics.append(metrics)
+        self._metrics.append({x: metrics[x] for x in metrics if not x.startswith("broken_")})
         self.updates_done += count
 
     def training(self) -> dict[str, Numbers]:
         """Each metric at each update so far."""
         return jax.tree.map(lambda *x: np.concatenate(x, int(self._batched)), *self._metrics)
 
-    def results(self) -> list[Result | None]:
-        """One for each run, or None if it diverged. It covers the stages that have finished."""
+    def results(self) -> list[Result | Diverged]:
+        """One for each run. It covers the stages that have finished."""
         recipe = self._plan.recipe
         everything = jax.device_get((self.training(), self._measured, recipe.weights(self._state)))
 
@@ -152,7 +177,7 @@ class RunInProgress:
             )
 
         return [
-            None if index in self.diverged else result(self.runs[index], *own)
+            self.diverged[index] if index in self.diverged else result(self.runs[index], *own)
             for index, own in enumerate(self._by_run(everything))
         ]
 
@@ -172,6 +197,8 @@ class RunInProgress:
         """One for each run, all from the same point in training."""
         shapes = self._compiled.start.eval_shape(self._inputs)
         saved = self._as_batch(checkpoints)
+        if not any(".units." in name for name in saved["state"]):  # formats 1 and 2 had none
+            shapes = jax.tree.map(_without_units, shapes, is_leaf=_has_units)
         self._state = jax.tree.map_with_path(
             lambda path, x: jax.device_put(saved["state"][_name(path)].reshape(x.shape)), shapes
         )
@@ -194,3 +221,11 @@ class RunInProgress:
 
 def _name(path: jax.tree_util.KeyPath) -> str:
     return jax.tree_util.keystr(path, simple=True, separator=".")
+
+
+def _has_units(node: Any) -> bool:
+    return isinstance(node, dict) and "units" in node and "params" in node
+
+
+def _without_units(node: Any) -> Any:
+    return {name: x for name, x in node.items() if name != "units"} if _has_units(node) else node

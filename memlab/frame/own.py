@@ -6,10 +6,10 @@ import json
 import math
 import re
 import sys
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 from memlab.errors import RunError, SettingsError
 from memlab.frame.allowed import Allowed
@@ -18,14 +18,22 @@ from memlab.frame.fingerprint import FLAX_ATTRIBUTES, fingerprint
 _IMPORT = re.compile(r"([A-Za-z_][\w.]*:[A-Za-z_][\w.]*)(\(.*\))?")
 
 
-@dataclass(frozen=True, repr=False)
+class Trace(NamedTuple):
+    """Digests of what JAX traced from an object. Two can be compared only on the same `tools`."""
+
+    tools: str  # the libraries' versions, and the sizes that it was tried on
+    programs: str
+
+
+@dataclass(eq=False, repr=False)
 class Own:
-    """Two are equal if the objects have the same class name, fields and code."""
+    """Two are equal if the objects have the same class name, fields, code and trace."""
 
     name: str
     fields: str  # JSON
     code: str  # its fingerprint
-    thing: Any = field(default=None, compare=False)  # None once it has been loaded from a file
+    thing: Any = None  # None once it has been loaded from a file
+    trace: Trace | None = None  # None until its first use
 
     @classmethod
     def of(cls, thing: Any) -> "Own":
@@ -34,21 +42,31 @@ class Own:
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Own):
-            return (self.name, self.fields, self.code) == (other.name, other.fields, other.code)
+            same = (self.name, self.fields, self.code) == (other.name, other.fields, other.code)
+            return same and not self._traced_otherwise(other)
         return self.thing is not None and self.thing is other
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.fields, self.code))
+
+    def _traced_otherwise(self, other: "Own") -> bool:
+        ours, theirs = self.trace, other.trace
+        return bool(ours and theirs and ours.tools == theirs.tools and ours != theirs)
 
     def __repr__(self) -> str:
         arguments = (f"{name}={value!r}" for name, value in json.loads(self.fields).items())
         return f"{self.name}({', '.join(arguments)})"
 
     def to_record(self) -> dict[str, Any]:
-        return {"class": self.name, "fields": json.loads(self.fields), "code": self.code}
+        record = {"class": self.name, "fields": json.loads(self.fields), "code": self.code}
+        return record | ({"trace": self.trace} if self.trace else {})
 
     def require_same(self, setting: str, given: Any) -> None:
         """Code can be compared only under the Python version that first ran it."""
         if not isinstance(given, Own) or (self.name, self.fields) != (given.name, given.fields):
             raise RunError(f"{setting} must be {self!r}, which this run used; got {given!r}")
-        if self.code != given.code and self.code.split(":")[0] == given.code.split(":")[0]:
+        edited = self.code != given.code and self.code.split(":")[0] == given.code.split(":")[0]
+        if edited or self._traced_otherwise(given):
             raise RunError(
                 f"{setting} must be the {self!r} that this run used. This one has other code, or "
                 "reads a constant or a helper that has changed"
@@ -70,11 +88,15 @@ class NameOrOwn(Allowed):
     def accept(self, value: Any) -> Any:
         if isinstance(value, Own):
             return value
-        if isinstance(value, dict) and value.keys() == {"class", "fields", "code"}:
-            return Own(str(value["class"]), json.dumps(dict(value["fields"])), str(value["code"]))
+        if isinstance(value, dict) and value.keys() - {"trace"} == {"class", "fields", "code"}:
+            saved = str(value["class"]), json.dumps(dict(value["fields"])), str(value["code"])
+            return Own(*saved, trace=Trace(*value["trace"]) if "trace" in value else None)
         if hasattr(value, self.has) and not isinstance(value, type):
             return Own.of(value)
         return self.names.accept(value) if self.names else None
+
+    def hint(self, refused: Any) -> str:
+        return self.names.hint(refused) if self.names else ""
 
     def read(self, text: str) -> Any:
         """Only text from the command line is ever imported, and never text from a file."""

@@ -73,6 +73,10 @@ class Recipe:
         scores = map_over(partial(env.task.references, inputs.measuring_key), worlds, 32)
         return {"references": jax.tree.map(jnp.mean, scores)} if scores else {}
 
+    def references_in_turn(self, inputs: Inputs, worlds: Any) -> dict[str, Any]:
+        """For a world that changes: a mean for each place along the first axis of `worlds`."""
+        return jax.lax.map(partial(self.references, inputs), worlds)
+
     def combine(self, stages: list[dict[str, Any]]) -> dict[str, Any]:
         """The measurements of the stages so far, as a result holds them."""
         return stages[-1]

@@ -53,16 +53,23 @@ class Result:
         raise NotImplementedError
 
     @property
-    def references(self) -> dict[str, float]:
-        """Scores to compare with, such as the shortest tour's, in the worlds that were measured."""
+    def references(self) -> dict[str, Any]:
+        """Scores to compare with, such as the shortest tour's, in the worlds that were measured.
+
+        If the world changes, each is a list, with one for each generation or trial.
+        """
         named: Any = self.measured.get("references", {})
-        return {name: float(named[name]) for name in sorted(named, key=named.get)}
+        in_order = sorted(named, key=lambda name: np.mean(named[name]))
+        return {name: np.asarray(named[name], float).tolist() for name in in_order}
 
     def _reference_summary(self) -> dict[str, Any]:
         return {"references": self.references} if self.references else {}
 
     def _reference_lines(self) -> list[str]:
-        return [f"{in_a_sentence(name)}: {score:.2f}" for name, score in self.references.items()]
+        return [
+            f"{in_a_sentence(name)}: {' '.join(f'{x:.2f}' for x in np.ravel(scores))}"
+            for name, scores in self.references.items()
+        ]
 
     def policy(self, greedy: bool = False, **own: Any) -> Any:
         """The trained agent, as an `evaluation.Policy`. A loaded run needs your `own` objects."""

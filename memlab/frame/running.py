@@ -10,7 +10,7 @@ from memlab import registry
 from memlab.errors import SettingsError, in_brief
 from memlab.frame import runs
 from memlab.frame.results import Result
-from memlab.frame.settings import Learning, Settings
+from memlab.frame.settings import Learning, Settings, require_effect
 from memlab.frame.storage import as_path
 
 
@@ -25,17 +25,17 @@ def run(
 
     With `out`, a new or empty folder, checkpoints and then the result are saved there. With
     `resume` too, a stopped run carries on (on a CPU, to exactly the result that it would have had),
-    and a finished one is loaded. If saving fails once the run has begun, there is a warning, and
-    the result is returned all the same. `progress` draws a bar on stderr.
+    a finished one is loaded, and one that has not begun begins. If saving fails once the run has
+    begun, there is a warning, and the result is returned all the same. `progress` draws a bar.
     """
-    settings = _require_settings(settings)
     folder = None if out is None else as_path("out", out)
-    if folder is None:
-        if resume:
-            raise SettingsError("resume needs out, the folder of the run to carry on")
-    elif not resume:
+    if resume and folder is None:
+        raise SettingsError("resume needs out, the folder of the run to carry on")
+    carrying_on = resume and folder is not None and runs.exists(folder)
+    if folder is not None and not carrying_on:
         runs.require_free(folder, ". To carry it on, add resume")
-    elif runs.check_resumable(folder, settings):
+    settings = _ready(settings, new=not carrying_on)
+    if folder is not None and carrying_on and runs.check_resumable(folder, settings):
         return replace(runs.load(folder), settings=settings)
 
     if isinstance(settings, Learning):
@@ -43,7 +43,7 @@ def run(
 
         result = not_diverged(*train([settings], [folder] if folder else [], progress))
     else:
-        if folder is not None and not resume:
+        if folder is not None and not carrying_on:
             runs.begin(folder, settings)
         result = registry.find(settings).part("recipe").compute(settings)
     if folder is not None:
@@ -65,7 +65,10 @@ def run_many(all_settings: Iterable[Settings], *, progress: bool = False) -> Ite
 
     if not isinstance(all_settings, Iterable):
         raise SettingsError(f"all_settings must be a list; got {in_brief(all_settings)}")
-    for trains, alike in groupby(map(_require_settings, all_settings), key):
+    all_settings = [_ready(one, new=False) for one in all_settings]
+    for kind in {one.kind for one in all_settings}:
+        require_effect([one for one in all_settings if one.kind == kind])
+    for trains, alike in groupby(all_settings, key):
         if not trains:
             yield from map(run, alike)
             continue
@@ -73,8 +76,11 @@ def run_many(all_settings: Iterable[Settings], *, progress: bool = False) -> Ite
             yield from map(not_diverged, train(batch, [], progress))
 
 
-def _require_settings(settings: Any) -> Any:
+def _ready(settings: Any, new: bool) -> Any:
     if not isinstance(settings, tuple(registry.kinds().values())):
         names = ", ".join(f"{kind.__name__}(...)" for kind in registry.kinds().values())
         raise SettingsError(f"settings must be one of {names}; got {in_brief(settings)}")
-    return settings.refreshed()  # type: ignore[attr-defined]
+    checked: Any = settings
+    if new:
+        require_effect([checked])
+    return checked.refreshed()

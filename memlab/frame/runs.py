@@ -13,8 +13,9 @@ from typing import Any
 
 from memlab import registry
 from memlab.errors import MemlabWarning, RunError, SettingsError, in_brief
+from memlab.frame.records import FORMAT_VERSION, from_record, to_record
 from memlab.frame.results import Result, installed_versions
-from memlab.frame.settings import Settings, format_version, from_record, to_record
+from memlab.frame.settings import Settings
 from memlab.frame.storage import (
     PARTIAL,
     as_path,
@@ -26,7 +27,6 @@ from memlab.frame.storage import (
     write_json,
 )
 
-FORMAT_VERSION = 2  # the newest that this memlab reads
 _RECORD, _ARRAYS, _CHECKPOINT = "run.json", "arrays.npz", "checkpoint.npz"
 
 
@@ -108,7 +108,7 @@ def check_resumable(folder: Path, settings: Settings) -> bool:
     changes = [
         f"{name} must be {then[name]!r}, not {now[name]!r}"
         for name in now
-        if then[name] != now[name] and name not in saved.own()
+        if then[name] != now[name] and name not in saved.own() | settings.unused()
     ]
     if changes:
         raise RunError(
@@ -160,7 +160,7 @@ def _remove(*paths: Path) -> None:
 
 
 def _header(settings: Settings) -> dict[str, Any]:
-    return {"format_version": format_version(settings)} | to_record(settings)
+    return {"format_version": FORMAT_VERSION} | to_record(settings)
 
 
 def _read_record(folder: Path) -> tuple[dict[str, Any], Settings]:

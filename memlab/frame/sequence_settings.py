@@ -1,12 +1,12 @@
 """The settings and presets that the experiments on a task, such as the memory sequence, share."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 from memlab import registry
 from memlab.errors import SettingsError
 from memlab.frame.allowed import Number, OneOf, Pairs, Several, Whole, setting
-from memlab.frame.own import NameOrOwn
+from memlab.frame.own import NameOrOwn, Own
 from memlab.frame.presets import COMPARED, REFERENCE, Presets, Training, matched
 from memlab.frame.settings import Trained
 from memlab.frame.task_presets import PARAMS, TaskPreset, TaskPresets
@@ -52,7 +52,7 @@ _TASK = NameOrOwn(OneOf(tuple(registry.TASKS)), "your own memlab.Task", has="ste
 _SUCCESSION = NameOrOwn(None, "your own memlab.Succession", has="choose")
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class OnATask(Trained):
     """`symbols` and `length` are the memory sequence's. Any other task has its own sizes."""
 
@@ -67,27 +67,21 @@ class OnATask(Trained):
         0.0, Number(0, 1), "chance that a symbol is redrawn between generations", since=2
     )
 
-    def __new__(cls, **given: Any) -> Self:
-        # Only here can a setting that was left out be told from one that was given its default.
-        vars(made := super().__new__(cls))["_given"] = {x for x in given if given[x] is not None}
-        return made
-
     def __post_init__(self) -> None:
-        given = vars(self).pop("_given")
-        vars(self).update({x: v for x, v in self._task_defaults.items() if x not in given})
         super().__post_init__()
-        if self.task_params and not self._task_preset:
-            raise SettingsError(f"task_params must be left out, except for {' and '.join(PARAMS)}")
-        for name, value in self.task_params or ():
+        for name, value in (self._task_preset and self.task_params) or ():
             allowed = PARAMS[self.task]
             allowed[OneOf(tuple(allowed)).check("each name in task_params", name)].check(
                 name, value
             )
-        for size in (x for x in fields(self) if x.name in ("symbols", "length")):
-            if not self.on_the_sequence and getattr(self, size.name) != size.default:
-                raise SettingsError(
-                    f"{size.name} must be left out: {self.task!r} has its own sizes"
-                )
+
+    def unused(self) -> dict[str, str]:
+        unused = super().unused()
+        if not self._task_preset:
+            unused["task_params"] = f"it is for {' and '.join(PARAMS)}"
+        if not self.on_the_sequence:
+            unused |= dict.fromkeys(("symbols", "length"), f"{self.task!r} has its own sizes")
+        return unused
 
     @property
     def _task_preset(self) -> TaskPreset | None:
@@ -99,11 +93,8 @@ class OnATask(Trained):
     @property
     def _task_defaults(self) -> dict[str, Any]:
         defaults = self._task_preset.defaults if self._task_preset else {}
-        replaced = {"population"} if vars(self).get("population_by_generation") else set()
-        return {x: defaults[x] for x in (defaults.keys() & vars(self).keys()) - replaced}
-
-    def _defaults(self) -> dict[str, Any]:
-        return super()._defaults() | self._task_defaults
+        replaced = {"population"} if vars(self).get("population_by_generation") is not None else ()
+        return {x: value for x, value in defaults.items() if x in vars(self) and x not in replaced}
 
     @property
     def _rows(self) -> tuple[Training, ...]:
@@ -121,6 +112,21 @@ class OnATask(Trained):
         return self.task == "sequence"
 
     @property
+    def world_changes(self) -> bool:
+        return bool(self.change) or self._succession_changes_it
+
+    @property
+    def _succession_changes_it(self) -> bool:
+        """One that was loaded with no code may."""
+        change = getattr(getattr(self.succession, "thing", self.succession), "change", None)
+        inherited = change is not None and change.__module__.startswith("memlab.")
+        return self.succession is not None and not inherited
+
+    def _muted_in_one_life(self) -> dict[str, str]:
+        still = {"succession": "only its change reaches a lone learner, and it has none"}
+        return {} if self._succession_changes_it else still
+
+    @property
     def has_exact_baselines(self) -> bool:
         """The ideal learner and the oracle's score assume one unchanging sequence."""
         return self.on_the_sequence and self.succession is None and not self.change
@@ -130,13 +136,23 @@ class OnATask(Trained):
         return vars(self)["length"] if self.on_the_sequence else None
 
     @property
+    def trial_steps(self) -> int:
+        """The most that a trial can take. It is 1 for a loaded task, which cannot be played."""
+        if isinstance(self.task, Own):
+            return steps if isinstance(steps := getattr(self.task.thing, "steps", 1), int) else 1
+        if self.on_the_sequence:
+            return vars(self)["length"]
+        params = dict(self.as_dict()["task_params"])
+        return params.get("steps") or params["cities"] - 1
+
+    @property
     def _memory(self) -> Any:
         """Slots are made for the sequence, so your own task gets a GRU, if the preset has one."""
         wants_gru = not isinstance(self.task, str) and "gru" in self.memories(self.preset)
         return self.memory or ("gru" if wants_gru else None)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class OfGenerations(OnATask):
     """What the two kinds of accumulation share. Each has its own `population` and `generations`."""
 
@@ -158,17 +174,20 @@ class OfGenerations(OnATask):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if sizes := self.population_by_generation:
-            own = vars(self)
-            if own["population"] != self.__dataclass_fields__["population"].default:
-                raise SettingsError(
-                    "population must be left out: population_by_generation takes its place"
-                )
-            if len(sizes) > own["generations"]:
-                raise SettingsError(
-                    f"population_by_generation must have from 1 to {own['generations']} values, "
-                    f"the number of generations; got {len(sizes)}"
-                )
+        sizes, generations = self.population_by_generation or (), vars(self)["generations"]
+        if len(sizes) > generations:
+            raise SettingsError(
+                f"population_by_generation must have from 1 to {generations} values, "
+                f"the number of generations; got {len(sizes)}"
+            )
+
+    def unused(self) -> dict[str, str]:
+        replaced = {"population": "population_by_generation takes its place"}
+        return super().unused() | (replaced if self.population_by_generation else {})
+
+    def muted(self) -> dict[str, str]:
+        between = dict.fromkeys(("copy_noise", "change", "succession"), "there is one generation")
+        return super().muted() | (between if len(self.sizes) == 1 else {})
 
     @property
     def sizes(self) -> tuple[int, ...]:

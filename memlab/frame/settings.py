@@ -1,11 +1,12 @@
-"""What all settings share: they are frozen, and checked once, when they are made."""
+"""What all settings share: they are frozen, checked when made, and remember what was given."""
 
-import json
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self, TypeVar
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self
 
 from memlab import registry
-from memlab.errors import SettingsError
+from memlab.errors import SettingsError, suggestion
 from memlab.frame.allowed import Name, Number, OneOf, Several, Switch, Whole, setting
 from memlab.frame.own import NameOrOwn, Own
 from memlab.frame.presets import MAX_SPAN, Budget, Presets, Training, row_for
@@ -13,42 +14,87 @@ from memlab.frame.presets import MAX_SPAN, Budget, Presets, Training, row_for
 MAX_STEPS_PER_UPDATE = 2**17
 MAX_UPDATES = 1_000_000
 _MEMORY = NameOrOwn(OneOf(tuple(registry.MEMORIES)), "your own memlab.agents.Memory", has="step")
-_FORMAT_1_MEMORIES = (None, "slots", "gru", "none")
+_WITH_A_SPAN = ("transformer", "recall", "recall-gated", "recall-bare")
 _NOT_SIZES = ("seed", "steps", "epochs", "minibatches", "warm_up", "update_every", "target_every")
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Settings:
     kind: ClassVar[str]  # its name on the command line and in saved runs
     measuring_only: ClassVar[tuple[str, ...]] = ()  # settings that need no new training
     scored_by: ClassVar[str | None] = None  # "generation" or "trial"; or None, if it has a return
     contenders: ClassVar[dict[str, str]] = {}  # labels: the agent, its learned baseline, any others
 
+    def __new__(cls, **given: Any) -> Self:
+        known = {x.name: x for x in fields(cls)}
+        for name in given.keys() - known.keys():
+            raise SettingsError(f"{cls.__name__} has no setting {name}{suggestion(name, known)}")
+        # An instance's fields are those that it was given. So `dataclasses.replace` passes on only
+        # those, and whatever was left out follows a new task or preset.
+        made = super().__new__(cls)
+        vars(made)["__dataclass_fields__"] = {x: known[x] for x in known if x in given}
+        return made
+
     def __post_init__(self) -> None:
-        for field in fields(self):
+        vars(self).update({x: v for x, v in self._task_defaults.items() if x not in self.given})
+        for field in fields(type(self)):
             value = getattr(self, field.name)
             if value is not None or field.default is not None:
                 checked = field.metadata["allowed"].check(field.name, value)
                 object.__setattr__(self, field.name, checked)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **self.given), ()
+
+    def __eq__(self, other: object) -> bool:
+        """Two are equal if every value in force is, whether it was given or left out."""
+        return isinstance(other, Settings) and self._in_force == other._in_force
+
+    def __hash__(self) -> int:
+        return hash(self._in_force)
+
+    @cached_property
+    def _in_force(self) -> tuple[Any, ...]:
+        return self.kind, *self.as_dict().values()
+
     def __repr__(self) -> str:
         """The code that makes these settings, with defaults left out."""
-        arguments = ", ".join(f"{name}={value!r}" for name, value in self._chosen().items())
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self.unusual.items())
         return f"{type(self).__name__}({arguments})"
 
-    def _chosen(self) -> dict[str, Any]:
-        return {x: vars(self)[x] for x, usual in self._defaults().items() if vars(self)[x] != usual}
+    @property
+    def given(self) -> dict[str, Any]:
+        """The settings that were not left out, even if they equal a default."""
+        return {x.name: getattr(self, x.name) for x in fields(self)}
 
-    def changed(self, **changes: Any) -> Self:
-        """Like `dataclasses.replace`, but what was left out follows a new task or preset."""
-        return type(self)(**self._chosen() | changes).refreshed()
+    @property
+    def unusual(self) -> dict[str, Any]:
+        """Those of them that differ from their defaults."""
+        usual = {x.name: x.default for x in fields(self)} | self._task_defaults
+        return {name: value for name, value in self.given.items() if value != usual[name]}
 
-    def _defaults(self) -> dict[str, Any]:
-        return {x.name: x.default for x in fields(self)}
+    @property
+    def _task_defaults(self) -> dict[str, Any]:
+        return {}
+
+    def changed(self, *left_out: str, **changes: Any) -> Self:
+        """A copy with other values. Any setting that is only named goes back to its default."""
+        for name in left_out:
+            OneOf(tuple(self.as_dict())).check("a setting to leave out", name)
+        kept = {name: value for name, value in self.given.items() if name not in left_out}
+        return type(self)(**kept | changes)
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting with the value in force, the preset's included."""
-        return {x.name: getattr(self, x.name) for x in fields(self)}
+        return {x.name: getattr(self, x.name) for x in fields(type(self))}
+
+    def unused(self) -> dict[str, str]:
+        """The settings that this experiment has no use for, each with the reason."""
+        return {}
+
+    def muted(self) -> dict[str, str]:
+        """Those that another's value keeps from mattering, as with a slider at its end."""
+        return {}
 
     @property
     def top_score(self) -> int | None:
@@ -62,20 +108,25 @@ class Settings:
     def refreshed(self) -> Self:
         """With the user's objects as they are now: a constant that one reads may have changed."""
         things = {name: x.thing for name, x in self.own().items() if x.thing is not None}
-        return replace(self, **things) if things else self
+        now = replace(self, **things) if things else self
+        if things and things.keys() == self.own().keys():
+            from memlab.frame.in_progress import plan
+
+            plan(now)  # type: ignore[arg-type]  # it traces each of them
+        return now
 
     def with_own(self, **things: Any) -> Self:
         """Loaded settings, with the user's objects given again. Any that differs is refused."""
         saved = self.own()
         for name in things.keys() - saved.keys():
             raise SettingsError(f"{name} must be left out: this run used no {name} of your own")
-        given = replace(self, **things)
+        given = replace(self, **things).refreshed()
         for name in things:
             saved[name].require_same(name, getattr(given, name))
         return given
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Learning(Settings):
     """Any experiment in which something learns."""
 
@@ -87,7 +138,7 @@ class Learning(Settings):
 
     def training_only(self) -> Self:
         """The same for all settings that train the same weights."""
-        usual = {x.name: x.default for x in fields(self) if x.name in self.measuring_only}
+        usual = {x.name: x.default for x in fields(type(self)) if x.name in self.measuring_only}
         return replace(self, **usual)  # type: ignore[arg-type]
 
     def enlarged(self) -> list[str]:
@@ -97,7 +148,7 @@ class Learning(Settings):
         return [name for name in sizes if now[name] > usual[name]] or sizes
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Trained(Learning):
     """An experiment that trains with PPO. A setting left as None takes the preset's value."""
 
@@ -138,12 +189,6 @@ class Trained(Learning):
             memories = OneOf(memories_in(self._rows))
             memories.check(f"memory, for {self.kind} with the {self.preset} preset,", self._memory)
         training = self.training
-        if isinstance(self.memory, Own) and self.memory.thing is not None:
-            usual = row_for(self._rows, self.memory)
-            if usual and training.memory_size != usual.memory_size:
-                raise SettingsError(
-                    "memory_size must be left out: your own memory has its own size"
-                )
         per_update = training.steps_per_update
         if per_update > MAX_STEPS_PER_UPDATE:
             raise SettingsError(
@@ -168,6 +213,23 @@ class Trained(Learning):
             raise SettingsError(
                 f"memory_size must be from 1 to 64 with slots; got {training.memory_size}"
             )
+
+    def unused(self) -> dict[str, str]:
+        training, unused = self.training, super().unused()
+        memory = training.memory
+        if memory not in _WITH_A_SPAN:
+            unused["span"] = f"it is for a transformer or recall, and the memory is {memory}"
+        if isinstance(memory, Own):
+            unused["memory_size"] = "your own memory has its own size"
+        elif memory in ("none", "edges"):
+            unused["memory_size"] = f"the memory is {memory}, which has no size"
+        if training.epochs == training.minibatches == 1:
+            unused["clip"] = "with one epoch of one minibatch, every ratio is 1"
+        return unused
+
+    def muted(self) -> dict[str, str]:
+        one_step = self.training.rollout == 1 or self.training.discount == 0
+        return {"gae_lambda": "an advantage covers one step"} if one_step else {}
 
     @classmethod
     def memories(cls, preset: str) -> tuple[str, ...]:
@@ -201,47 +263,10 @@ def memories_in(rows: tuple[Training, ...]) -> tuple[str, ...]:
     return tuple(name for name in names if row_for(rows, name))
 
 
-SomeSettings = TypeVar("SomeSettings", bound=Settings)
-
-
-def to_record(settings: Settings) -> dict[str, Any]:
-    """JSON data with every value in force, so a later change to a preset cannot alter it."""
-    unused = {x.name for x in fields(settings) if x.metadata["since"] > 1} - _newer(settings)
-    values = {name: value for name, value in settings.as_dict().items() if name not in unused}
-    return {
-        "kind": settings.kind,
-        "settings": json.loads(json.dumps(values, default=Own.to_record)),
-    }
-
-
-def format_version(*all_settings: Settings) -> int:
-    """The oldest format that can hold these, so that an older memlab opens all that it can."""
-    return 2 if any(one.own() or _newer(one) for one in all_settings) else 1
-
-
-def _newer(settings: Settings) -> set[str]:
-    in_force = settings.as_dict()
-    newer = {x.name: x.default for x in fields(settings) if x.metadata["since"] > 1}
-    if in_force.get("memory") not in _FORMAT_1_MEMORIES:
-        newer["memory"] = None
-    return {name for name, default in newer.items() if in_force[name] != default}
-
-
-def from_record(record: dict[str, Any]) -> Settings:
-    return shortest(registry.kinds()[record["kind"]](**record["settings"]))
-
-
-def shortest(settings: SomeSettings) -> SomeSettings:
-    """The same experiment, with values that the preset would supply anyway left to it."""
-    if isinstance(settings, Trained):
-        in_force = settings.training
-        for field in (
-            x for x in fields(settings) if hasattr(in_force, x.name) or x.name == "task_params"
-        ):
-            try:
-                shorter = replace(settings, **{field.name: None})  # type: ignore[arg-type]
-            except ValueError:  # the preset's value does not suit the other settings
-                continue
-            if shorter.as_dict() == settings.as_dict():
-                settings = shorter
-    return settings
+def require_effect(arms: Sequence[Settings], swept: Sequence[str] = ()) -> None:
+    """Refuse a setting that was given, if it can matter in none of `arms`."""
+    reasons = [arm.unused() | {x: v for x, v in arm.muted().items() if x in swept} for arm in arms]
+    for name, reason in reasons[0].items():
+        given = any(arm.given.get(name) is not None for arm in arms)
+        if given and all(name in others for others in reasons):
+            raise SettingsError(f"{name} must be left out: {reason}")

@@ -1,9 +1,11 @@
 """Atomic files of JSON or of nested arrays. Nothing is ever pickled."""
 
+import hashlib
 import io
 import json
 import os
 import re
+import tempfile
 import time
 import zipfile
 import zlib
@@ -26,6 +28,11 @@ def as_path(name: str, value: Any) -> Path:
     if not isinstance(value, str | os.PathLike) or "\0" in str(value):
         raise SettingsError(f"{name} must be a path, as text or a Path; got {in_brief(value)}")
     return Path(os.path.expanduser(value))  # noqa: PTH111  (Path's own raises for an unknown user)
+
+
+def digest(data: Any) -> str:
+    """A short name for JSON data."""
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def is_clutter(path: Path) -> bool:
@@ -130,14 +137,17 @@ def write_csv(path: Path, text: str) -> None:
     write_atomically(path, text.encode("utf-8-sig", "backslashreplace"))
 
 
-def writable_csv(name: str, value: Any) -> Path:
-    """Find out now, and not after an hour of work."""
-    if (out := as_path(name, value)).suffix.lower() != ".csv":
-        raise SettingsError(f"{name} must end in .csv; got {out}")
+def writable(name: str, value: Any, *endings: str) -> Path:
+    """Find out now, and not after an hour of work. It leaves nothing behind."""
+    if (out := as_path(name, value)).suffix.lower() not in endings:
+        raise SettingsError(f"{name} must end in {' or '.join(endings)}; got {out}")
     with explaining(f"write {out}"):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        new = not out.exists()
-        out.open("a").close()
-        if new:
-            out.unlink()
+        if out.exists():
+            out.open("a").close()
+        else:
+            tempfile.TemporaryFile(dir=next(x for x in out.parents if x.exists())).close()
     return out
+
+
+def writable_csv(name: str, value: Any) -> Path:
+    return writable(name, value, ".csv")

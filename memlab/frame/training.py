@@ -10,7 +10,7 @@ from tqdm import tqdm
 from memlab import devices
 from memlab.errors import MemlabError, MemlabWarning, RunError, SettingsError
 from memlab.frame import runs
-from memlab.frame.in_progress import RunInProgress, plan
+from memlab.frame.in_progress import Diverged, RunInProgress, plan
 from memlab.frame.results import Result
 from memlab.frame.settings import Learning
 
@@ -24,8 +24,10 @@ def batches(alike: list[Learning]) -> Iterator[list[Learning]]:
     return (alike[start : start + size] for start in range(0, len(alike), size))
 
 
-def train(batch: list[Learning], folders: Sequence[Path], progress: bool) -> list[Result | None]:
-    """A result is None if its run diverged. It is for the caller to save the others.
+def train(
+    batch: list[Learning], folders: Sequence[Path], progress: bool
+) -> list[Result | Diverged]:
+    """It is for the caller to save the results.
 
     `folders` is empty, or has one for each run. Those that hold checkpoints carry on from them.
     """
@@ -48,9 +50,9 @@ def train(batch: list[Learning], folders: Sequence[Path], progress: bool) -> lis
     return running.results()
 
 
-def not_diverged(result: Result | None) -> Result:
-    if result is None:
-        raise MemlabError("training diverged: a loss is not finite. Lower learning_rate.")
+def not_diverged(result: Result | Diverged) -> Result:
+    if isinstance(result, Diverged):
+        raise MemlabError(f"training diverged: {result.cause}")
     return result
 
 

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from gymnax.environments.environment import Environment
 from jax import Array
+from jax.typing import ArrayLike
 
 from memlab.agents.agent import Agent, Weights
 from memlab.agents.memory import MemoryState
@@ -87,3 +88,15 @@ def collect(
     following = jnp.vstack([rollout.value[1:], value_of(players.memory, players.observation)])
     next_value = jnp.where(rollout.last, rollout.next_value, following)
     return players, rollout._replace(next_value=next_value)
+
+
+def broken_by_env(rollout: Rollout, after: Players, reward_scale: ArrayLike) -> dict[str, Array]:
+    """Whether a reward or an observation was NaN or infinite before any action was."""
+    action = rollout.action.reshape(*rollout.reward.shape, -1).sum(axis=-1)
+    sound = jnp.cumprod(jnp.isfinite(action + rollout.log_prob), axis=0) > 0
+    led_to = jnp.concatenate([rollout.observation[1:], after.observation[None]])
+    unreadable = ~jnp.isfinite(rollout.observation[0]).all()
+    return {
+        "broken_reward": (sound & ~jnp.isfinite(rollout.reward * reward_scale)).any(),
+        "broken_observation": unreadable | (sound & ~jnp.isfinite(led_to).all(axis=-1)).any(),
+    }

@@ -1,6 +1,6 @@
 """Recurrent PPO: one trainer for every task and memory, as pure functions of one state."""
 
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from typing import Any, NamedTuple
 
 import jax
@@ -12,11 +12,12 @@ from jax.typing import ArrayLike
 
 from memlab.agents.agent import Agent, Weights
 from memlab.agents.memory import MemoryState
+from memlab.envs.units import units_of
 from memlab.errors import SettingsError
 from memlab.ppo import loss
 from memlab.ppo.advantages import generalised_advantages
-from memlab.ppo.replay_check import warn_if_replay_differs
-from memlab.ppo.rollout import Players, Rollout, collect, start_players
+from memlab.ppo.replay_check import require_true_replay
+from memlab.ppo.rollout import Players, Rollout, broken_by_env, collect, start_players
 
 Metrics = dict[str, Array]
 
@@ -61,13 +62,15 @@ class Trainer:
     rollout: int = 32  # steps in each between two updates
     epochs: int = 4  # passes over a rollout
     minibatches: int = 2  # in a pass; must divide `envs`
+    trial_params: InitVar[Any] = None  # to try the agent with, if the defaults will not do
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, trial_params: Any) -> None:
         self.agent.memory.check(self.env)
         if self.envs % self.minibatches:
             raise SettingsError(
                 f"minibatches must divide envs, {self.envs}; got {self.minibatches}"
             )
+        require_true_replay(self.env, trial_params, self.agent, self.rollout)
 
     def train(
         self, key: Array, params: Any, hyper: Hyperparameters, updates: int
@@ -85,6 +88,7 @@ class Trainer:
         # Under vmap the keys take turns: batched orthogonal initialisers can hang on a CPU.
         initialise = jax.custom_batching.sequential_vmap(self.agent.init)
         weights = initialise(weights_key, players.memory, players.observation, players.first)
+        weights = weights | units_of(self.env, params, players.observation)
         optimiser_state = _optimiser(Hyperparameters(), 0).init(weights)
         return TrainState(weights, optimiser_state, players, key, jnp.int32(0), jnp.zeros(()))
 
@@ -96,7 +100,6 @@ class Trainer:
         players, rollout = collect(
             self.env, params, self.agent, state.weights, state.players, rollout_key, self.rollout
         )
-        warn_if_replay_differs(self.agent, state.weights, state.players.memory, rollout)
         advantage = self.advantages(rollout, hyper)
         optimiser = _optimiser(hyper, state.updates)
 
@@ -126,6 +129,7 @@ class Trainer:
             "mean_return": mean_return,
             "episodes": episodes,
             "explained_variance": loss.explained_variance(rollout.value, rollout.value + advantage),
+            **broken_by_env(rollout, players, hyper.reward_scale),
         }
         state = TrainState(weights, optimiser_state, players, key, state.updates + 1, mean_return)
         return state, metrics

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from memlab.errors import SettingsError, in_brief
+from memlab.frame.records import from_record, to_record
 from memlab.frame.results import Numbers, Result
-from memlab.frame.settings import Learning, Settings, from_record, to_record
+from memlab.frame.settings import Learning, Settings
 from memlab.intervals import Interval, mean_interval
 
 
@@ -91,14 +92,9 @@ def arms_of(results: Iterable[Result]) -> list[Arm]:
     return [Arm.from_results(group) for group in groups]
 
 
-def varied(arms: Sequence[Arm]) -> list[str]:
+def varied(all_settings: Sequence[Settings]) -> list[str]:
     """The settings that were given other values in some arm of the same kind, in their order."""
-    first = {arm.settings.kind: vars(arm.settings) for arm in reversed(arms)}
-    names = (
-        name
-        for arm in arms
-        for name, value in vars(arm.settings).items()
-        if value != first[arm.settings.kind][name]
-    )
-    differing = set(names)
-    return list(dict.fromkeys(x for arm in arms for x in vars(arm.settings) if x in differing))
+    first = {one.kind: one for one in reversed(all_settings)}
+    names = [(x, one) for one in all_settings for x in one.as_dict()]
+    differing = {x for x, one in names if getattr(one, x) != getattr(first[one.kind], x)}
+    return list(dict.fromkeys(x for x, _ in names if x in differing))

@@ -1,8 +1,6 @@
 """Compute a study in pieces. Each piece is an ordinary saved run, named after its settings, so
 work resumes where it stopped, several processes can share it, and studies share their runs."""
 
-import hashlib
-import json
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,8 +12,10 @@ from tqdm import tqdm
 
 from memlab.errors import MemlabError, MemlabWarning, RunError
 from memlab.frame import runs
+from memlab.frame.records import to_record
 from memlab.frame.results import Result
-from memlab.frame.settings import Learning, to_record
+from memlab.frame.settings import Learning
+from memlab.frame.storage import digest, explaining
 from memlab.studies.arms import Arm
 from memlab.studies.study import Study
 
@@ -29,18 +29,22 @@ def gather(
 ) -> Study | None:
     """Run what `out` lacks of this `share` of the pieces. It is None until all are there."""
     mine = [piece for arm in arms for piece in arm][share]
+    for piece in chain.from_iterable(arms) if out else ():
+        _adopt(piece_folder(out, piece), piece)  # type: ignore[arg-type]
     finished = {piece for piece in mine if is_finished(out, piece)}
     missing = [piece for piece in mine if piece not in finished]
-    done: dict[Learning, Result | None] = {}
+    done: dict[Learning, Any] = {}
     before = len(mine) - len(missing)
     with tqdm(desc=name, total=len(mine), initial=before, unit="run", disable=not progress) as bar:
         for piece, result in compute(out, missing, finished):
             done[piece] = result and replace(result, weights={})  # a study keeps none
             bar.update()
-    if diverged := [piece for piece in done if done[piece] is None]:
-        # An arm without its diverged seeds would look better than it is.
-        arms = [arm for arm in arms if not set(arm) & set(diverged)]
-        problem = f"training diverged in {', '.join(map(repr, diverged))}. Lower learning_rate"
+    failed = [piece for piece in done if not done[piece]]
+    # An arm without its diverged seeds would look better than it is.
+    diverged = tuple(replace(arm[0], seed=0) for arm in arms if set(arm) & set(failed))
+    if failed:
+        arms = [arm for arm in arms if not set(arm) & set(failed)]
+        problem = "; ".join(f"training diverged in {x!r}: {done[x].cause}" for x in failed)
         if not arms:
             raise MemlabError(problem)
         warnings.warn(f"{problem}. Each such arm is left out", MemlabWarning, stacklevel=3)
@@ -53,7 +57,7 @@ def gather(
         gathered.append(replace(Arm.from_results(results), settings=replace(arm[0], seed=0)))
         for one in (result.versions | {"device": result.device} for result in results):
             made_with[str(one)] = one
-    study = Study(name, tuple(gathered), tuple(made_with.values()))
+    study = Study(name, tuple(gathered), tuple(made_with.values()), diverged)
     if out is not None:
         try:
             study.write(out / f"{name}.json")
@@ -63,8 +67,22 @@ def gather(
 
 
 def piece_folder(out: Path, settings: Learning) -> Path:
-    digest = hashlib.sha256(json.dumps(to_record(settings), sort_keys=True).encode()).hexdigest()
-    return out / "pieces" / f"{settings.kind}-{digest[:16]}"
+    """Its name ends with what was traced from the user's own objects, if it has any."""
+    record = to_record(settings)
+    traces = [record["settings"][name].pop("trace", "--") for name in settings.own()]
+    named = {"kind": settings.kind, "settings": record["settings"]}
+    parts = [digest(named), *(digest(part)[:8] for part in zip(*traces, strict=True))]
+    return out / "pieces" / "-".join([settings.kind, *parts])
+
+
+def _adopt(folder: Path, piece: Learning) -> None:
+    """An upgrade changes every trace. Take an earlier piece, if only one could be this one."""
+    if piece.own() and not folder.exists():
+        name, tools, _ = folder.name.rsplit("-", 2)
+        earlier = list(folder.parent.glob(f"{name}*"))
+        if len(earlier) == 1 and not earlier[0].name.startswith(f"{name}-{tools}"):
+            with explaining(f"use the folder {earlier[0]}"):
+                earlier[0].rename(folder)
 
 
 def is_finished(out: Path | None, settings: Learning) -> bool:
@@ -76,8 +94,8 @@ def is_finished(out: Path | None, settings: Learning) -> bool:
 
 def compute(
     out: Path | None, pieces: Sequence[Learning], finished: Iterable[Learning] = ()
-) -> Iterator[tuple[Learning, Result | None]]:
-    """Yield each piece with its result, once that is saved; or with None, if it diverged.
+) -> Iterator[tuple[Learning, Any]]:
+    """Yield each piece with its result, once that is saved; or with why it `Diverged`.
 
     Pieces that would train the same weights train them once, or take those of a `finished` piece.
     """
@@ -85,7 +103,7 @@ def compute(
         return
     from memlab.frame.in_progress import measure_again
 
-    def measure(trained: Result | None, others: list[Learning]) -> Iterator[Any]:
+    def measure(trained: Any, others: list[Learning]) -> Iterator[Any]:
         for piece in others:
             result = trained and measure_again(trained, piece)
             if result and out:
@@ -103,7 +121,7 @@ def compute(
         yield from measure(trained, sharing[first.training_only()][1:])
 
 
-def _train(out: Path | None, pieces: list[Learning]) -> Iterator[tuple[Learning, Result | None]]:
+def _train(out: Path | None, pieces: list[Learning]) -> Iterator[tuple[Learning, Any]]:
     from memlab.frame.in_progress import batch_key
     from memlab.frame.training import batches, train
 
@@ -114,12 +132,13 @@ def _train(out: Path | None, pieces: list[Learning]) -> Iterator[tuple[Learning,
         folders = [piece_folder(out, piece) for piece in batch] if out else []
         results = train(batch, folders, progress=False)
         for folder, result in zip(folders, results, strict=False):
-            if result:
+            if isinstance(result, Result):
                 runs.finish_or_warn(folder, result)
         yield from zip(batch, results, strict=True)
 
 
-def _reached(out: Path | None, piece: Learning) -> tuple[int, int]:
+def _reached(out: Path | None, piece: Learning) -> tuple[int, ...]:
     """Only pieces that stopped at the same update and stage can carry on as one batch."""
     checkpoint = (out and runs.load_checkpoint(piece_folder(out, piece))) or {}
-    return int(checkpoint.get("updates_done", 0)), len(checkpoint.get("measured", ()))
+    sizes = (len(checkpoint.get(part, ())) for part in ("measured", "state"))
+    return int(checkpoint.get("updates_done", 0)), *sizes

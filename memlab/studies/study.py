@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from memlab.errors import RunError, SettingsError, in_brief
-from memlab.frame.settings import Learning, format_version
+from memlab.frame.records import FORMAT_VERSION, from_record, to_record
+from memlab.frame.settings import Learning
 from memlab.frame.storage import as_cell, as_path, read_json, write_atomically, write_csv
 from memlab.studies.arms import Arm, same_experiment, varied
-
-FORMAT_VERSION = 2  # the newest that this memlab reads
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,6 +22,7 @@ class Study:
     name: str
     arms: tuple[Arm, ...]
     made_with: tuple[dict[str, str], ...] = ()  # each set of versions and device that ran a piece
+    diverged: tuple[Any, ...] = ()  # the settings of arms that are left out, since a seed diverged
 
     def __post_init__(self) -> None:
         arms = self.arms
@@ -44,11 +44,12 @@ class Study:
         return any(same_experiment(arm.settings, settings) for arm in self.arms)
 
     def __repr__(self) -> str:
-        return f"<study {self.name}: {len(self.arms)} arms>"
+        lost = f", and {len(self.diverged)} that diverged" if self.diverged else ""
+        return f"<study {self.name}: {len(self.arms)} arms{lost}>"
 
     def to_json(self) -> str:
-        version = format_version(*(arm.settings for arm in self.arms))
-        record = {"format_version": version, "study": self.name, "made_with": self.made_with}
+        record = {"format_version": FORMAT_VERSION, "study": self.name, "made_with": self.made_with}
+        record["diverged"] = [to_record(settings) for settings in self.diverged]
         arms = ",\n".join(_compact(arm.to_record()) for arm in self.arms)
         return f'{_compact(record)[:-1]},"arms":[\n{arms}\n]}}'  # a line for each arm, for diffs
 
@@ -56,21 +57,27 @@ class Study:
         """One for each arm, seed and generation (or trial), as `pandas.DataFrame` takes them.
 
         The columns are the settings that differ between the arms, and then `seed`, `generation` or
-        `trial`, and `score`. An experiment with neither has `mean_return`.
+        `trial`, and `score`. An experiment with neither has `mean_return`. If an arm `diverged`,
+        that is a column too, and the arm has one row, with no score.
         """
-        names, rows = varied(self.arms), []
+        everyone = [*(arm.settings for arm in self.arms), *self.diverged]
+        names, kinds, rows = varied(everyone), {one.kind for one in everyone}, []
+
+        def columns(settings: Any) -> dict[str, Any]:
+            values = settings.as_dict()
+            kind = {"experiment": settings.kind} if len(kinds) > 1 else {}
+            fate = {"diverged": settings in self.diverged} if self.diverged else {}
+            return kind | {x: _as_value(values[x]) for x in names if x in values} | fate
+
         for arm in self.arms:
-            values, scored_by = arm.settings.as_dict(), arm.settings.scored_by
-            settings = {name: _as_value(values[name]) for name in names if name in values}
-            if len({one.settings.kind for one in self.arms}) > 1:
-                settings = {"experiment": arm.settings.kind} | settings
+            settings, scored_by = columns(arm.settings), arm.settings.scored_by
             for seed, scores in zip(arm.seeds, arm.scores.tolist(), strict=True):
                 for number, score in enumerate(scores, start=1):
                     outcome = (
                         {scored_by: number, "score": score} if scored_by else {"mean_return": score}
                     )
                     rows.append(settings | {"seed": seed} | outcome)
-        return rows
+        return rows + list(map(columns, self.diverged))
 
     def to_csv(self, path: str | PathLike[str]) -> None:
         """Write its `rows`, in a form that Excel opens too."""
@@ -92,7 +99,8 @@ class Study:
             if record["format_version"] > FORMAT_VERSION:
                 raise RunError(f"{path} is from a later memlab: upgrade memlab")
             arms = tuple(Arm.from_record(arm) for arm in record["arms"])
-            return cls(record["study"], arms, tuple(record["made_with"]))
+            diverged = tuple(map(from_record, record.get("diverged", ())))
+            return cls(record["study"], arms, tuple(record["made_with"]), diverged)
         except (KeyError, TypeError, ValueError) as error:
             raise RunError(f"{path} is not a study: {type(error).__name__}: {error}") from error
 

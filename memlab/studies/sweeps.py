@@ -1,7 +1,7 @@
 """A study of the user's own: every combination of some values, on several seeds."""
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import product
 from math import prod
 from os import PathLike
@@ -9,7 +9,7 @@ from typing import Any
 
 from memlab.errors import SettingsError, in_brief
 from memlab.frame.allowed import OneOf, Several, Whole
-from memlab.frame.settings import Learning
+from memlab.frame.settings import Learning, require_effect
 from memlab.frame.storage import as_path
 from memlab.studies import pieces
 from memlab.studies.study import Study
@@ -36,7 +36,7 @@ def sweep(
             f"got {in_brief(settings)}"
         )
     folder = None if out is None else as_path("out", out)
-    names = OneOf(tuple(x.name for x in fields(settings) if x.name != "seed"))
+    names = OneOf(tuple(x for x in settings.as_dict() if x != "seed"))
     axes = {names.check("a swept setting", name): _listed(name, x) for name, x in values.items()}
     if isinstance(seeds, Iterable) and not _is_single(seeds):
         seeds = Several(Whole(0, 2**31 - 1), 1, 100).check("seeds", list(seeds))
@@ -47,10 +47,12 @@ def sweep(
         raise SettingsError(f"a sweep must have at most {MOST_RUNS} runs; got {count}")
 
     combinations = (dict(zip(axes, one, strict=True)) for one in product(*axes.values()))
-    arms = dict.fromkeys(settings.changed(**changes) for changes in combinations)
+    wanted = [settings.changed(**changes) for changes in combinations]
+    require_effect(wanted, swept=[name for name in axes if len(axes[name]) > 1])
+    arms = dict.fromkeys(arm.refreshed() for arm in wanted)
     from memlab.frame.in_progress import plan
 
-    for arm in arms:  # a broken contract is told now, and not when its turn comes
+    for arm in arms:  # a misfit is told now, and not when its turn comes
         plan(arm)
     by_arm = [[replace(arm, seed=seed) for seed in seeds] for arm in arms]
     study = pieces.gather("sweep", by_arm, folder, progress)

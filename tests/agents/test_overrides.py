@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from memlab import MemlabWarning, studies
+from memlab import SettingsError, studies
 from memlab.accumulation.in_context import InContextLineage
 from memlab.agents import GRU, Agent, Memory, NoMemory, Slots
 from memlab.envs import InContextSequence
@@ -57,6 +57,31 @@ class NeverClears(GRU):
         return super().unroll(state, inputs, jnp.zeros_like(first))
 
 
+class StartsAfresh(GRU):
+    def unroll(self, state, inputs, first):
+        return super().unroll(0 * state, inputs, first)
+
+
+class WrongOnceTrained(NoMemory):
+    """Its one weight starts at zero, where the two forms agree."""
+
+    def setup(self):
+        self.gain = self.param("gain", lambda key: jnp.zeros(15))
+
+    def step(self, state, inputs):
+        return state, inputs + self.gain
+
+    def unroll(self, state, inputs, first):
+        return inputs - self.gain
+
+
+class FadingSlots(Slots):
+    """It overrides a helper that the fast `unroll` does without."""
+
+    def _add(self, slots, pointer, note):
+        return super()._add(slots / 2, pointer, note)
+
+
 class Blind(Agent):
     def __call__(self, state, observation, first):
         return super().__call__(state, 0 * observation, first)
@@ -75,9 +100,8 @@ def first_update(agent):
         return trainer.update(state, env.default_params, Hyperparameters())[1]
 
     with jax.default_matmul_precision("highest"):
-        metrics = jax.block_until_ready(update(KEY))
-    jax.effects_barrier()
-    return metrics
+        assert "callback" not in update.lower(KEY).as_text()  # JAX would never cache it
+        return update(KEY)
 
 
 @pytest.mark.parametrize(
@@ -85,9 +109,8 @@ def first_update(agent):
     [FlippedGRU(4), FlippedSlots(4, 4, 3), RightUnroll(4)],
     ids=lambda x: type(x).__name__,
 )
-def test_training_replays_an_overridden_step(memory, recwarn):
+def test_training_replays_an_overridden_step(memory):
     assert first_update(Agent(memory, 3, heads=(8,)))["approximate_kl"] < 1e-8
-    assert MemlabWarning not in [x.category for x in recwarn]
 
 
 @pytest.mark.parametrize(
@@ -111,14 +134,17 @@ def test_a_subclass_that_changes_nothing_keeps_the_fast_unroll():
 @pytest.mark.parametrize(
     ("agent", "told"),
     [
-        (Agent(NeverClears(4), 3), "NeverClears.unroll does not give the features that its step"),
-        (Blind(NoMemory(), 3), "Blind.replay does not give what its __call__ gives"),
+        (Agent(NeverClears(4), 3), "NeverClears.unroll must give the features that its step gives"),
+        (Agent(StartsAfresh(4), 3), "StartsAfresh.unroll must"),
+        (Agent(WrongOnceTrained(), 3), "WrongOnceTrained.unroll must"),
+        (Agent(FadingSlots(4, 24, 3), 3), "FadingSlots.unroll must"),
+        (Blind(NoMemory(), 3), "Blind.replay must give what its __call__ gives"),
     ],
-    ids=["unroll", "replay"],
+    ids=["no clear", "no state", "zero weight", "helper", "replay"],
 )
-def test_a_replay_that_disagrees_with_acting_is_told(agent, told):
-    with pytest.warns(MemlabWarning, match=told):
-        first_update(agent)
+def test_a_replay_that_disagrees_with_acting_is_refused_before_training(agent, told):
+    with pytest.raises(SettingsError, match=told):  # under jit too, where a student may make it
+        jax.jit(lambda: Trainer(InContextSequence(), agent, rollout=8) and ())()
 
 
 class Constant(InContextSequence):

@@ -15,7 +15,7 @@ from memlab.agents.cache import ages, episode_mask
 from memlab.agents.ssm import resettable_scan
 from memlab.envs.observation import Observation
 from memlab.frame.in_progress import plan
-from memlab.frame.settings import format_version, from_record, to_record
+from memlab.frame.records import from_record, to_record
 from memlab.ppo.rollout import collect
 
 KEY = jax.random.key(0)
@@ -120,11 +120,10 @@ def test_the_first_ratios_are_one_in_a_rollout_that_starts_in_mid_episode(name):
 
 @pytest.mark.parametrize("kind", [PPO, InContext, RL2, InWeights])
 @pytest.mark.parametrize("name", STANDARD)
-def test_every_experiment_takes_every_memory_and_its_record_says_so(kind, name):
+def test_every_experiment_takes_every_memory_and_so_does_its_record(kind, name):
     settings = kind(memory=name)
     assert name in kind.memories("quick")
     assert from_record(to_record(settings)) == settings
-    assert format_version(settings) == 2
     recipe, inputs, *_ = plan(settings)
     assert registry.MEMORIES[name].endswith(type(recipe.trainer.agent.memory).__name__)
     assert jax.tree.leaves(jax.eval_shape(recipe.start, inputs))

@@ -142,7 +142,7 @@ def test_a_stopped_run_resumes_exactly(name, tmp_path, monkeypatch):
 def test_a_checkpoint_in_a_released_format_still_resumes(kind, tmp_path):
     saved = Path(__file__).parents[1] / "saved" / f"unfinished-1-{kind}"
     folder = shutil.copytree(saved, tmp_path / "run")
-    settings = memlab.frame.settings.from_record(json.loads((folder / "run.json").read_text()))
+    settings = memlab.frame.records.from_record(json.loads((folder / "run.json").read_text()))
     before = memlab.frame.runs.load_checkpoint(folder)["training"]["entropy"]
     after = memlab.run(settings, out=folder, resume=True).training["entropy"]
     assert 0 < len(before) < len(after) == settings.training.updates

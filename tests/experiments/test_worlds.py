@@ -10,7 +10,7 @@ import memlab
 from memlab import RL2, InContext, InWeights, SettingsError, studies
 from memlab.frame.allowed import Pairs
 from memlab.frame.in_progress import plan
-from memlab.frame.settings import from_record, to_record
+from memlab.frame.records import from_record, to_record
 from memlab.ppo.rollout import collect
 
 TASKS = ("tour", "goals")
@@ -61,7 +61,7 @@ def test_a_record_holds_every_size_of_the_task():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"task_params": {"cities": 8}}, "task_params must be left out, except for tour and goals"),
+        ({"task_params": {"cities": 8}}, "task_params must be left out: it is for tour and goals"),
         ({"task": "tour", "task_params": {"cities": 2}}, "cities must be a whole number from 3"),
         ({"task": "goals", "task_params": {"cities": 8}}, "must be one of size, steps"),
         ({"task": "tour", "preset": "lab"}, "preset, for tour, must be one of quick, reference"),
@@ -74,7 +74,7 @@ def test_a_record_holds_every_size_of_the_task():
 )
 def test_what_does_not_fit_a_task_is_refused(given, message):
     with pytest.raises(SettingsError, match=message):
-        plan(InContext(**given))
+        memlab.run(InContext(**given))
 
 
 @pytest.mark.parametrize(

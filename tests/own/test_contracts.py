@@ -125,10 +125,31 @@ def test_a_broken_contract_is_one_sentence(setting, thing, told, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
-def test_a_misspelt_override_is_told():
-    misspelt = broken(Succession, changes=lambda self, key, world: world)
-    with pytest.warns(memlab.MemlabWarning, match=r"calls change, and not Mine\.changes"):
-        plan(InContext(succession=misspelt))
+@pytest.mark.parametrize(
+    ("setting", "base", "typed", "meant"),
+    [
+        ("succession", Succession, "changes", "change"),
+        ("succession", Succession, "pass_down", "pass_on"),
+        ("succession", Succession, "choose_elders", "choose"),
+        ("task", Doors, "veiw", "view"),
+        ("memory", Fading, "un_roll", "unroll"),
+    ],
+)
+def test_a_misspelt_override_is_refused_with_the_right_name(setting, base, typed, meant):
+    misspelt = broken(base, **{typed: lambda self, *given: given[-1]})
+    with pytest.raises(SettingsError, match=f"Mine.{typed} is never called. Did you mean {meant}"):
+        plan(InContext(**{setting: misspelt}))
+
+
+def test_a_helper_with_a_like_name_is_no_misspelling():
+    class Helped(Succession):
+        def choose(self, key, scores):
+            return (lambda: self.changes(scores))()
+
+        def changes(self, scores):
+            return jnp.argsort(-scores)
+
+    assert plan(InContext(succession=Helped())).recipe.succession.choose(0, jnp.arange(2))[0] == 1
 
 
 def test_a_class_in_place_of_an_instance_is_explained():

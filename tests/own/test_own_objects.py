@@ -69,7 +69,7 @@ def test_a_changing_world_stops_the_generations_and_a_lone_life_alike():
 def test_a_saved_run_opens_without_its_code_and_acts_with_it(tmp_path):
     memlab.save(run(ON_CUE), tmp_path)
     record = json.loads((tmp_path / "run.json").read_text())
-    assert record["format_version"] == 2
+    assert record["format_version"] == 3
     assert record["settings"]["memory"].items() >= {("class", "Fading")}
     assert record["settings"]["memory"]["fields"] == {"size": 16}
 

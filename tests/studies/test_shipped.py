@@ -20,7 +20,6 @@ from memlab.experiments.in_context.studies import (
 from memlab.experiments.ppo.studies import POLE_RATES, chain, pole
 from memlab.frame.design import RATES, merit
 from memlab.frame.presets import COMPARED
-from memlab.frame.settings import to_record
 from memlab.intervals import mean_interval
 
 ROOT = Path(__file__).parents[2]
@@ -30,10 +29,9 @@ ROOT = Path(__file__).parents[2]
 def test_a_stored_study_has_todays_settings_and_seeds(name):
     design, study = registry.designs()[name], studies.load(name)
     first = design.first_seed
-    stored = [(to_record(arm.settings), arm.seeds) for arm in study.arms]
+    stored = [(arm.settings, arm.seeds) for arm in study.arms]
     assert stored == [
-        (to_record(settings), tuple(range(first, first + seeds)))
-        for settings, seeds in design.arms.items()
+        (settings, tuple(range(first, first + seeds))) for settings, seeds in design.arms.items()
     ], f"the study has changed: make studies ARGS={name}"
     assert all({"jax", "memlab", "device"} <= made.keys() for made in study.made_with)
     assert all(np.isfinite(arm.scores).all() for arm in study.arms)

@@ -22,7 +22,7 @@ _PRESETS: Presets = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Episodic(Trained):
     """Train an LSTM with a neural dictionary on the two-step task, beside the same LSTM without."""
 

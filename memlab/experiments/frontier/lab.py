@@ -34,10 +34,6 @@ class FrontierLab(LabWithBaseline):
             "preset": (dropdown("Preset", Frontier.presets), "From longest training to shortest."),
         }
 
-    @staticmethod
-    def _without_effect(settings: Frontier) -> dict[str, str]:
-        return {} if settings.loops else {"counted": "there are no loops"}
-
     def _draw(self, view: View) -> ShownFigure:
         figure, (training, coverage) = canvas(view, 2, ("loops", "counted", "entropy"))
         figure.subplots_adjust(wspace=0.55)

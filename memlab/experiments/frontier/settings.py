@@ -24,7 +24,7 @@ _PRESETS: Presets = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Frontier(Trained):
     """Train attention to choose which path of a program to explore, beside a plain scorer."""
 
@@ -64,6 +64,9 @@ class Frontier(Trained):
                 f"envs x rollout / minibatches must be at most {most} with a budget of "
                 f"{self.budget}; got {steps}"
             )
+
+    def muted(self) -> dict[str, str]:
+        return super().muted() | ({} if self.loops else {"counted": "there are no loops"})
 
     @property
     def places(self) -> int:

@@ -7,7 +7,7 @@ from memlab.frame.sequence_settings import length_setting, symbols_setting
 from memlab.frame.settings import Settings
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Ideal(Settings):
     """The exact expected score of a lone learner with perfect memory."""
 

@@ -76,12 +76,7 @@ class CultureLab(TrainingLab):
         return settings.as_dict() | {"population": max(settings.sizes), "elders": settings.advisers}
 
     def _changed(self, settings: InContext, changes: dict[str, Any]) -> Any:
-        return super()._changed(settings, settings.resized(changes))
-
-    @staticmethod
-    def _without_effect(settings: InContext) -> dict[str, str]:
-        unseen = {"copy_noise": "at a visibility of 0, no elder is ever seen"}
-        return {} if settings.eval_visibility else unseen
+        return super()._changed(settings.resized(**changes), changes)
 
     def _draw(self, view: View) -> ShownFigure:
         s = view.settings

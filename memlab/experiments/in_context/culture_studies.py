@@ -44,9 +44,8 @@ SHRINKS_AFTER, SURVIVORS = 8, (32, 8, 4, 2, 1)
 
 def shrinking(to: int, first: int = 32, copy_noise: float = 0.2) -> InContext:
     sizes = (first,) * SHRINKS_AFTER + (to,)
-    return replace(
-        CROWD,
-        population=InContext.population,
+    return CROWD.changed(
+        "population",
         population_by_generation=sizes,
         copy_noise=copy_noise,
         generations=20,

@@ -74,12 +74,6 @@ class InContextLab(TrainingLab):
             changes = {"memory": None} | changes
         return super()._changed(settings, changes)
 
-    @staticmethod
-    def _without_effect(settings: InContext) -> dict[str, str]:
-        if not settings.visibility:
-            return {"oracle_prob": "at a visibility of 0, no oracle is ever seen"}
-        return {"oracle_prob": "fixed_oracles takes its place"} if settings.fixed_oracles else {}
-
     def _draw(self, view: View) -> ShownFigure:
         s = view.settings
         named = ("visibility", "oracle_prob", "eval_visibility")

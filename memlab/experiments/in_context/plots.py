@@ -30,8 +30,8 @@ def figure(result: InContextResult) -> ShownFigure:
     every_trial(all_trials, [result.score_by_trial])
     exact_baselines(all_trials, s, every=1)
     all_trials.set_title("Every trial")
-    for ax in (last_trials, all_trials):
-        panels.references(ax, result.references)
+    for ax, every in ((last_trials, 1), (all_trials, s.trials)):
+        panels.references(ax, result.references, every)
         style.score_axis(ax, s.top_score)
         style.legend(ax)
     worlds = "sequences" if s.on_the_sequence else "worlds"

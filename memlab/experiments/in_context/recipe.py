@@ -1,6 +1,7 @@
 """Train beside oracles, then run the generations."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax
@@ -29,6 +30,7 @@ class InContextRecipe(Recipe):
     sequences: int
     succession: Succession
     members: int
+    changing: bool  # the task has a world of its own, which changes between generations
 
     @property
     def lineage(self) -> InContextLineage:
@@ -51,9 +53,13 @@ class InContextRecipe(Recipe):
         keys = jax.random.split(inputs.measuring_key, self.sequences)
         worlds, scores, by_member, best_actions = map_over(one_sequence, keys, at_once)
         choose = jax.vmap(lineage.choose, (None, 0, 0, None, None))
-        particular = self.references(inputs, worlds)
+        if self.changing:
+            in_turn = partial(lineage.worlds, count=self.generations, change=conditions.change)
+            worlds = jax.vmap(in_turn, out_axes=1)(keys)
+        particular = (self.references_in_turn if self.changing else self.references)(inputs, worlds)
         if isinstance(getattr(lineage.env, "task", None), Tour):
-            particular |= {"family_map": worlds[0], "family_routes": best_actions[0]}
+            maps = worlds[:, 0] if self.changing else worlds[0]
+            particular |= {"family_map": maps, "family_routes": best_actions[0]}
         return particular | {
             "best_score": by_member.max(axis=-1).mean(axis=0),
             "family_scores": jnp.where(born, by_member[0], jnp.nan),
@@ -84,8 +90,10 @@ def plan(settings: InContext) -> Plan:
     trainer = make_trainer(env, settings.training)
     members = _room(settings)
     succession = make_succession(settings, env, members)
+    changing = settings.world_changes and not settings.on_the_sequence
+    sizes = settings.generations, settings.sequences
     return Plan(
-        InContextRecipe(trainer, settings.generations, settings.sequences, succession, members),
+        InContextRecipe(trainer, *sizes, succession, members, changing),
         make_inputs(
             settings,
             params,

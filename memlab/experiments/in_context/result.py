@@ -1,6 +1,5 @@
 """What in-context accumulation gives: scores by generation, and the record of a lineage."""
 
-from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,6 @@ from memlab import registry
 from memlab.accumulation.baselines import best_oracle_score, ideal_scores, oracle_score
 from memlab.errors import SettingsError
 from memlab.experiments.in_context.settings import InContext
-from memlab.frame.allowed import OneOf
 from memlab.frame.results import Cost, Numbers, Result, out_of, text_bars
 
 _LARGEST_FAMILY_IN_A_STUDY = 200
@@ -87,9 +85,7 @@ class InContextResult(Result):
         from memlab.frame.in_progress import measure_again
 
         s = self.settings
-        for name in changes:
-            OneOf(tuple(x.name for x in fields(s))).check("each setting", name)
-        settings = replace(s, **s.resized(changes)).refreshed()
+        settings = s.resized(**changes).refreshed()
         then, now = s.training_only().as_dict(), settings.training_only().as_dict()
         for name in (name for name in now if now[name] != then[name]):
             raise SettingsError(

@@ -21,7 +21,7 @@ from memlab.frame.sequence_settings import (
 MAX_POSITIONS = 10**11  # played by all the generations together
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class InContext(OfGenerations):
     """Train one agent beside noisy oracles, then let generations of it learn from each other."""
 
@@ -68,22 +68,44 @@ class InContext(OfGenerations):
                 f"(the elders, or else the population); got {len(self.fixed_oracles)}"
             )
         members = max(self.sizes)
-        positions = self.sequences * self.generations * members * self.trials * self.length
-        if positions > MAX_POSITIONS:
+        trials = self.sequences * self.generations * members * self.trials
+        if (positions := trials * self.trial_steps) > MAX_POSITIONS:
             raise SettingsError(
-                "sequences x generations x population x trials x length must be at most "
-                f"{MAX_POSITIONS:.0e}; got {positions:.1e}. Lower some of them"
+                f"sequences x generations x population x trials x {self.trial_steps} steps a trial "
+                f"must be at most {MAX_POSITIONS:,}; got {positions:,}. Lower some of them"
             )
 
-    def resized(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """`changes`, with any new population in place of the old one, and as many elders."""
-        usual: dict[str, Any] = {
-            "population": InContext.population,
-            "population_by_generation": None,
-        }
-        return usual | {"elders": self.advisers} | changes if usual.keys() & changes else changes
+    def unused(self) -> dict[str, str]:
+        replaced = {"oracle_prob": "fixed_oracles takes its place"}
+        return super().unused() | (replaced if self.fixed_oracles else {})
+
+    def muted(self) -> dict[str, str]:
+        muted, one_trial = super().muted(), "an only trial is played alone"
+        of_oracles = ("oracle_prob", "fixed_oracles", "sort_oracles", "outdated_oracles")
+        if self.trials == 1:
+            muted |= dict.fromkeys(("eval_visibility", "copy_noise", "selection"), one_trial)
+            if not self.constant_visibility:
+                muted |= dict.fromkeys(("visibility", *of_oracles), one_trial)
+        if not self.visibility:
+            unseen = "at a visibility of 0, no oracle is ever seen"
+            muted |= dict.fromkeys(("constant_visibility", *of_oracles), unseen)
+        if not self.eval_visibility:
+            unseen = "at a visibility of 0, no elder is ever seen"
+            muted |= dict.fromkeys(("copy_noise", "selection"), unseen)
+        if self.advisers == 1:
+            muted["sort_oracles"] = "there is one oracle"
+        if max(self.sizes[:-1], default=1) == 1:
+            muted["selection"] = "there are never two members to choose between"
+        return muted
+
+    def resized(self, **changes: Any) -> Self:
+        """Like `changed`, but any new population replaces the old one, and has as many elders."""
+        sizes = ("population", "population_by_generation")
+        if changes.keys().isdisjoint(sizes):
+            return self.changed(**changes)
+        return self.changed(*sizes, **{"elders": self.advisers} | changes)
 
     def training_only(self) -> Self:
         # With one lineage, so that no size can pass its limit.
-        usual: Any = {x: self.__dataclass_fields__[x].default for x in self.measuring_only}
+        usual: Any = {x: getattr(InContext, x) for x in self.measuring_only}
         return replace(self, **usual | {"elders": self.advisers, "sequences": 1})

@@ -1,7 +1,6 @@
 """The lab for in-weights accumulation."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from memlab.curves import pooling, training_curve
 from memlab.experiments.in_weights.result import InWeightsResult
@@ -47,12 +46,7 @@ class InWeightsLab(TrainingLab):
 
     def _control_run(self, settings: InWeights) -> Trained:
         # It sees no one, so one run serves every visibility.
-        return replace(settings, method="alone", visibility=1)
-
-    @staticmethod
-    def _without_effect(settings: InWeights) -> dict[str, str]:
-        alone = settings.method in ("alone", "resets")
-        return {"visibility": "this method has no advisers"} if alone else {}
+        return settings.changed("visibility", "copy_noise", method="alone")
 
     def _draw(self, view: View) -> ShownFigure:
         s = view.settings

@@ -24,6 +24,8 @@ from memlab.frame.building import (
 from memlab.frame.recipe import Inputs, Plan, Recipe, make_inputs
 from memlab.ppo.trainer import Metrics
 
+_worlds_of = jax.jit(worlds_of, static_argnums=(0, 1, 4))  # or each plan would compile it again
+
 
 @dataclass(frozen=True)
 class InWeightsRecipe(Recipe):
@@ -32,6 +34,7 @@ class InWeightsRecipe(Recipe):
     members: int
     method: str
     succession: Succession
+    changing: bool
 
     @property
     def lineage(self) -> InWeightsLineage:
@@ -79,10 +82,18 @@ class InWeightsRecipe(Recipe):
 
     def combine(self, stages: list[dict[str, Any]]) -> dict[str, Any]:
         others = {name: x for name, x in stages[0].items() if name != "scores"}
+        if "references" in others and self.changing:
+            by_stage = (stage["references"] for stage in stages)
+            others["references"] = jax.tree.map(lambda *x: np.stack(x), *by_stage)
         return {"score_by_member": np.stack([stage["scores"] for stage in stages])} | others
 
     def _params(self, inputs: Inputs) -> Any:
         return self.trainer.env.in_world(inputs.params, pick(inputs.extra["worlds"], inputs.stage))
+
+
+class _OneSequence(InWeightsSequence):
+    def draw_world(self, key: Array) -> Array:
+        return jnp.asarray(self.default_params.sequence)
 
 
 def plan(settings: InWeights) -> Plan:
@@ -97,15 +108,18 @@ def plan(settings: InWeights) -> Plan:
     succession = make_succession(s, env, max(s.sizes))
     # With no change there is one world, and every index is clamped to it.
     worlds = jax.tree.map(lambda x: x[None], world)
-    if s.succession is not None or s.change:
+    if s.world_changes:
         key = jax.random.fold_in(jax.random.key(s.seed), 3)
-        worlds = worlds_of(env, succession, key, world, s.generations, s.change)
+        fixed = s.on_the_sequence and s.change_to == "fixed"
+        source = _OneSequence(s.symbols, s.length) if fixed else env
+        worlds = _worlds_of(source, succession, key, world, s.generations, s.change)
     visibility = 0.0 if s.method in ("alone", "resets") else s.visibility
     params = env.in_world(env.default_params, world).replace(visibility=visibility)
     # The rate anneals, if at all, over the life of one optimiser.
     lives = s.generations if s.method in ("alone", "random-advisers") else 1
+    trainer = make_trainer(env, training)
     return Plan(
-        InWeightsRecipe(make_trainer(env, training), s.members, s.method, succession),
+        InWeightsRecipe(trainer, s.members, s.method, succession, s.world_changes),
         make_inputs(
             s,
             params,

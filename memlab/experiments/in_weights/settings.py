@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from memlab.errors import SettingsError
 from memlab.frame import task_presets
 from memlab.frame.allowed import Number, OneOf, Switch, setting
 from memlab.frame.presets import REFERENCE, Presets, Training
@@ -32,7 +31,7 @@ _PRESETS: Presets = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class InWeights(OfGenerations):
     """Train generation after generation on one sequence. Steps are those of one life."""
 
@@ -50,11 +49,37 @@ class InWeights(OfGenerations):
         "accumulation", OneOf(METHODS), "generations, or a single lifetime of as many steps"
     )
     play_on: bool = setting(False, Switch(), "a mistake does not end the trial", since=2)
+    change_to: str = setting(
+        "random",
+        OneOf(("random", "fixed")),
+        "what a redrawn symbol becomes: a random one, or that of one fixed sequence",
+        since=3,
+    )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.play_on and not self.on_the_sequence:
-            raise SettingsError("play_on must be False, except on the memory sequence")
+    def unused(self) -> dict[str, str]:
+        unused = super().unused()
+        if not self.on_the_sequence:
+            unused |= dict.fromkeys(("play_on", "change_to"), "it is for the memory sequence")
+        if self.one_lifetime:
+            of_generations = ("copy_noise", "population_by_generation")
+            unused |= dict.fromkeys(of_generations, "this method has no generations")
+        if self.without_advisers:
+            unused["visibility"] = "this method has no advisers"
+        return unused
+
+    def muted(self) -> dict[str, str]:
+        muted = super().muted()
+        if self.without_advisers:  # they only widen an input that stays zero
+            muted |= dict.fromkeys(("population", "elders"), "this method has no advisers")
+        if self.one_lifetime:
+            muted |= self._muted_in_one_life()
+        if not self.visibility:
+            muted["copy_noise"] = "at a visibility of 0, no elder is ever seen"
+        return muted | ({} if self.change else {"change_to": "change is 0"})
+
+    @property
+    def without_advisers(self) -> bool:
+        return self.method in ("alone", "resets")
 
     @property
     def one_lifetime(self) -> bool:

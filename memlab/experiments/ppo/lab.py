@@ -47,7 +47,8 @@ class PPOLab(TrainingLab):
     @staticmethod
     def _without_effect(settings: PPO) -> dict[str, str]:
         one_step = settings.env in PROBES and PROBES[settings.env].steps == 1
-        return {"gae_lambda": "an episode of this probe is one step long"} if one_step else {}
+        short = {"gae_lambda": "an episode of this probe is one step long"} if one_step else {}
+        return TrainingLab._without_effect(settings) | short
 
     def _changed(self, settings: PPO, changes: dict[str, Any]) -> Learning:
         if "env" in changes:  # the old environment's parameters mean nothing to the new one

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from memlab.agents.agent import Weights
+from memlab.errors import MemlabError
 from memlab.evaluation import Evaluation, agent_policy, evaluate
 from memlab.experiments.ppo.settings import PPO
 from memlab.frame.building import make_env, make_trainer
@@ -64,6 +66,11 @@ class PPORecipe(Recipe):
         if self.success_return is None:
             del measured["successes"]
         return measured
+
+    def combine(self, stages: list[dict[str, Any]]) -> dict[str, Any]:
+        if not np.isfinite(stages[-1]["mean_return"]):
+            raise MemlabError("the environment's reward was NaN or infinite in the evaluation")
+        return stages[-1]
 
     def _evaluate(self, params: Any, weights: Weights, key: Array, episodes: int) -> Evaluation:
         policy = agent_policy(self.trainer.agent, weights)

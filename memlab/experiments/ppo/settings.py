@@ -35,7 +35,7 @@ _ENV = NameOrOwn(Name(), "a gymnax Environment", has="step")
 _PARAMS = NameOrOwn(Pairs(), "its EnvParams", has="max_steps_in_episode")
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class PPO(Trained):
     """Train an agent on a gymnax environment or a probe, then evaluate it."""
 

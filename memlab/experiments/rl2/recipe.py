@@ -19,6 +19,7 @@ from memlab.frame.recipe import Inputs, Plan, Recipe, make_inputs
 class RL2Recipe(Recipe):
     eval_trials: int
     sequences: int
+    change_every: int | None  # trials in each world, if it changes
 
     def measure(self, inputs: Inputs, weights: Weights) -> dict[str, Array]:
         env = replace(self.trainer.env, trials=self.eval_trials)
@@ -26,17 +27,21 @@ class RL2Recipe(Recipe):
         learners = InContextLineage(env, self.trainer.agent, members=self.sequences)
         params = inputs.params.replace(max_steps_in_episode=env.trials * env.length)
         kept, life = learners.live(weights, params, inputs.measuring_key)
-        worlds = getattr(kept.env_state, "world", None)
-        return {"score_by_trial": life.scores.mean(axis=-1)} | self.references(inputs, worlds)
+        scores = {"score_by_trial": life.scores.mean(axis=-1)}
+        if self.change_every is None:
+            return scores | self.references(inputs, getattr(kept.env_state, "world", None))
+        worlds = jax.tree.map(lambda x: x[:: self.change_every, 0], life.state.world)
+        world_of_trial = np.arange(self.eval_trials) // self.change_every
+        return scores | pick(self.references_in_turn(inputs, worlds), world_of_trial)
 
 
 @dataclass(frozen=True)
 class ChangingWorldRecipe(RL2Recipe):
     """It is evaluated in the worlds of a user's succession, though it trained in none."""
 
+    change_every: int
     task: Task
     succession: Succession
-    change_every: int
 
     def measure(self, inputs: Inputs, weights: Weights) -> dict[str, Array]:
         env = task_env(self.task, self.eval_trials, advisers=0)
@@ -63,10 +68,10 @@ def plan(settings: RL2) -> Plan:
             change=settings.change, change_every=settings.change_every
         )
     usual = make_trainer(env, settings.training), settings.eval_trials, settings.sequences
-    recipe = RL2Recipe(*usual)
+    recipe = RL2Recipe(*usual, settings.change_every if settings.change else None)
     if settings.succession is not None:
-        change = make_succession(settings, env), settings.change_every
-        recipe = ChangingWorldRecipe(*usual, make_task(settings), *change)
+        change = settings.change_every, make_task(settings), make_succession(settings, env)
+        recipe = ChangingWorldRecipe(*usual, *change)
     return Plan(
         recipe, make_inputs(settings, params, change=settings.change), settings.training.updates
     )

@@ -1,6 +1,7 @@
 """The settings of RL²."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from memlab.frame import task_presets
 from memlab.frame.allowed import Whole, setting
@@ -14,7 +15,7 @@ from memlab.frame.sequence_settings import (
 )
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class RL2(OnATask):
     """The baseline for in-context accumulation: one learner, with no advisers at any time."""
 
@@ -34,3 +35,14 @@ class RL2(OnATask):
         "with change or a succession, the trials that count as a generation",
         since=2,
     )
+
+    @property
+    def _task_defaults(self) -> dict[str, Any]:
+        """Its world changes as often as a lineage's on this task: once in each short life."""
+        defaults = super()._task_defaults
+        changes = "trials" in defaults and self.world_changes
+        return defaults | ({"change_every": defaults["trials"]} if changes else {})
+
+    def muted(self) -> dict[str, str]:
+        still = {"change_every": "the world never changes"}
+        return super().muted() | self._muted_in_one_life() | ({} if self.world_changes else still)

@@ -1,7 +1,7 @@
 """The lab on the world model."""
 
 from memlab.experiments.world_model import plots
-from memlab.experiments.world_model.settings import MAZE, WorldModel
+from memlab.experiments.world_model.settings import MAZE
 from memlab.experiments.world_model.studies import OPENING
 from memlab.frame.labs.controls import dropdown, log_slider, seed_choice, slider
 from memlab.frame.labs.form import Explained
@@ -34,10 +34,6 @@ class WorldModelLab(LabWithBaseline):
             "steps": (dropdown("Steps", (6144, 16_384)), "CartPole and long corridors need more."),
             "seed": seed_choice(),
         }
-
-    @staticmethod
-    def _without_effect(settings: WorldModel) -> dict[str, str]:
-        return {} if settings.env == MAZE else {"corridor": f"only the {MAZE} has a corridor"}
 
     def _draw(self, view: View) -> ShownFigure:
         named = ("env", "kl_balance", "kl_weight", "entropy")

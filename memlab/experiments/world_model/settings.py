@@ -15,7 +15,7 @@ EVALUATIONS = 8
 _STAGE = ENVS * ROUND * EVALUATIONS
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class WorldModel(Learning):
     """Learn a model of a task, and a policy inside that model, beside PPO with as many steps."""
 
@@ -67,6 +67,12 @@ class WorldModel(Learning):
                 f"warm_up must be from {fewest} (a sequence in each of {ENVS} environments) to "
                 f"{most} (steps less update_every); got {self.warm_up}"
             )
+
+    def unused(self) -> dict[str, str]:
+        return {} if self.env == MAZE else {"corridor": f"only the {MAZE} has a corridor"}
+
+    def muted(self) -> dict[str, str]:
+        return {} if self.kl_weight else {"kl_balance": "the KL term has no weight"}
 
     @property
     def training(self) -> Budget:

@@ -14,7 +14,7 @@ from os import PathLike
 from typing import Any, ClassVar
 
 from memlab import devices
-from memlab.frame.in_progress import RunInProgress, measure_again, plan
+from memlab.frame.in_progress import RunInProgress, measure_again
 from memlab.frame.labs.form import Explained, Form
 from memlab.frame.labs.history import MOST_SEEDS, History
 from memlab.frame.labs.kernel import someone_is_there
@@ -24,7 +24,7 @@ from memlab.frame.labs.saving import save_seeds
 from memlab.frame.plots.labs import View
 from memlab.frame.plots.style import ShownFigure
 from memlab.frame.results import Result
-from memlab.frame.settings import Learning, shortest
+from memlab.frame.settings import Learning, require_effect
 from memlab.frame.training import not_diverged
 
 _SEEDS_A_CLICK = 2
@@ -44,8 +44,6 @@ class TrainingLab(Lab):
     def __init__(self, **settings: Any) -> None:
         super().__init__()
         first = self._changed(self.opening, settings)
-        if first.own():
-            plan(first)  # a broken contract is told here, with its traceback
         self._runs = History()
         self._trainer, self._painter = (self._new_worker(self._fail, self.stop) for _ in range(2))
         self._error: Exception | None = None
@@ -147,14 +145,17 @@ class TrainingLab(Lab):
     @staticmethod
     def _without_effect(settings: Any) -> dict[str, str]:
         """The controls that cannot change the result under these settings, each with the reason."""
-        return {}
+        return settings.unused() | settings.muted()
 
     def _control_run(self, settings: Any) -> Learning | None:
         """A run to train afterwards, and to draw beside this one."""
         return None
 
     def _changed(self, settings: Any, changes: dict[str, Any]) -> Learning:
-        return shortest(settings.changed(**changes))
+        changed = settings.changed(**changes)
+        # What was set earlier may fall idle, and is kept for when it matters again.
+        require_effect([changed.changed(*(changed.unused().keys() - changes.keys()))])
+        return changed.refreshed()
 
     def _compile(self, settings: Any) -> None:
         """Get ready for the first move of a slider."""
@@ -213,7 +214,8 @@ class TrainingLab(Lab):
                 report("measuring", progress=index / len(missing))
                 result = measure_again(trained, one)
             else:
-                running, so_far = RunInProgress([one]), None
+                running = RunInProgress([one])
+                so_far: Any = None
                 while not running.finished and not cancelled.is_set():
                     share = (index + running.updates_done / running.total_updates) / len(missing)
                     drawn = running.updates_done and one == settings
@@ -229,7 +231,7 @@ class TrainingLab(Lab):
                         [so_far] = running.results()
                 if not running.finished:
                     return
-                result = not_diverged(None if running.diverged else so_far)
+                result = not_diverged(running.diverged.get(0, so_far))
             with self._lock:
                 self._runs.add(result, weights_from=trained)
             if cancelled.is_set():

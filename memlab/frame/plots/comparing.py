@@ -18,7 +18,7 @@ MOST_CURVES = 12
 
 def labels_of(arms: Sequence[Arm]) -> list[str]:
     """What sets each arm apart from the others."""
-    names, kinds = varied(arms), {arm.settings.kind for arm in arms}
+    names, kinds = varied([arm.settings for arm in arms]), {arm.settings.kind for arm in arms}
     labels = []
     for arm in arms:
         values, kind = arm.settings.as_dict(), type(arm.settings).__name__

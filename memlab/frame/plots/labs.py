@@ -12,6 +12,7 @@ from memlab.frame.plots import panels, style
 from memlab.frame.plots.style import ShownFigure
 from memlab.frame.results import Numbers
 from memlab.frame.settings import Learning
+from memlab.studies.arms import varied
 
 _SHORT_NAMES = {
     "oracle_prob": "oracle prob.",
@@ -130,8 +131,9 @@ def _earlier(view: View) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Each earlier run, with a faint look and a label that says how it differs from this one."""
     now = view.settings
     for result, colour in zip(view.earlier, _FAINT_COLOURS, strict=False):
-        then, in_force = vars(result.settings), result.settings.as_dict()
-        changes = [_in_words(k, in_force[k]) for k in then if then[k] != getattr(now, k)]
+        then, in_force = result.settings.as_dict(), now.as_dict()
+        differ = (x for x in varied([result.settings, now]) if then[x] != in_force[x])
+        changes = [_in_words(name, then[name]) for name in differ]
         label = "Earlier: " + ",\n".join(changes)
         yield result, {"color": colour, "alpha": 0.5, "linewidth": 1.2, "label": label, "zorder": 1}
 

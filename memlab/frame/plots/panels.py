@@ -44,11 +44,21 @@ def generations(ax: Axes, by_seed: ArrayLike, label: str, planned: int = 0) -> N
     ax.scatter(np.arange(1, len(mean) + 1), mean, c=colours, zorder=3)
 
 
-def references(ax: Axes, scores: dict[str, float]) -> None:
-    """A level line for each of a task's scores to compare with."""
-    for name, dashes in zip(sorted(scores, key=scores.__getitem__)[::-1], cycle((":", "--", "-."))):
+def references(ax: Axes, scores: dict[str, Any], every: int = 1) -> None:
+    """A line for each of a task's scores to compare with.
+
+    In a changing world it has a step for each score, which covers `every` places of the axis.
+    """
+    for name, dashes in zip(
+        sorted(scores, key=lambda name: -np.mean(scores[name])), cycle((":", "--", "-."))
+    ):
         look = {"color": style.INK, "linestyle": dashes, "linewidth": 1}
-        ax.axhline(scores[name], label=style.as_plain(in_a_sentence(name)), **look)
+        look["label"] = style.as_plain(in_a_sentence(name))
+        if np.ndim(scores[name]):
+            edges = 0.5 + every * np.arange(len(scores[name]) + 1)
+            ax.plot(edges, [*scores[name], scores[name][-1]], drawstyle="steps-post", **look)
+        else:
+            ax.axhline(scores[name], **look)
 
 
 def training_metric(ax: Axes, result: Result, metric: str = "mean_return") -> None:
