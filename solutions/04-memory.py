@@ -126,7 +126,7 @@ check("replay", replay)
 # To save storage, this trainer works the `first` flags out again from `last` when it replays. It
 # runs, and never solves the memory probe. Its learning rate falls to 0 in the last column of the
 # printout: what should the KL be there? Find the fault, and write `first_flags`. `last` is
-# `[time, envs]`, and `began`, `[envs]`, says whether row 0 is a first step.
+# `[time, envs]`, and `began`, `[envs]`, says whether row 0 is a first step. Flags are booleans.
 #
 # <details><summary>Hint 1</summary>
 #

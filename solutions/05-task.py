@@ -71,7 +71,7 @@ check("next_state", next_state)
 # *Difficulty 2 of 3, about 10 minutes.*
 #
 # With probability `p`, return `truth`. Otherwise return a uniform guess among all the `symbols`,
-# the true one included.
+# the true one included. A symbol is an integer.
 #
 # <details><summary>Hint 1</summary>
 #

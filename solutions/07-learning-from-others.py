@@ -113,7 +113,7 @@ check("copier_score", copier_score)
 #
 # `suspect_advice` draws whether the oracle is visible, and whether it knows the symbol. Each is
 # true just as often as it should be. Yet agents trained with it trust rare advice blindly. Run
-# the cell, find the fault, and write `advise`, which returns `(visible, knows)` too.
+# the cell, find the fault, and write `advise`, which returns the booleans `(visible, knows)` too.
 #
 # <details><summary>Hint 1</summary>
 #
@@ -189,7 +189,7 @@ class YourSequence(InContextSequence):
         truth = state.sequence[state.position]
         ask = jax.vmap(lambda key, p: mine["oracle_guess"](key, truth, p, self.symbols))
         guesses = jax.nn.one_hot(ask(keys[1:], state.oracle_p), self.symbols)
-        chance = mine["visibility_in"](params.visibility, state.trial, self.trials)
+        chance = mine["visibility_in"](params.visibility, state.trial, jnp.array(self.trials))
         advice = jax.random.bernoulli(keys[0], chance) * jnp.append(guesses, 1.0)
         return Observation(*history, advice).to_vector()
 

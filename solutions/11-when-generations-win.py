@@ -195,7 +195,7 @@ class Reputation(memlab.Succession):
     blur: float
 
     def choose(self, key: Array, scores: Array) -> Array:
-        return by_reputation(key, scores, self.blur)
+        return by_reputation(key, scores, jnp.array(self.blur))
 
 
 if ready(by_reputation=by_reputation):

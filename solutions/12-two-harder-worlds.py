@@ -161,8 +161,9 @@ if ready(greedy_tour=greedy_tour, shortest_length=shortest_length):
         distance = np.linalg.norm(cities[:, None] - cities, axis=-1)
         orders = [0, *record.action[-1, record.best_first[-1, 0], -1]], greedy_tour(distance)
         found, greedy = (distance[order[:-1], order[1:]].sum() for order in orders)
-        shares.append(shortest_length(distance) / found)
-        print(f"{found:7.2f}  {greedy:17.2f}  {shortest_length(distance):8.2f}")
+        shortest = shortest_length(distance)
+        shares.append(shortest / found)
+        print(f"{found:7.2f}  {greedy:17.2f}  {shortest:8.2f}")
     print(f"Your final ratio: {np.mean(shares):.3f}, of the shortest tour to the lineage's")
 
 # %% [markdown] tags=["solution"]

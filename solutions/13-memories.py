@@ -71,8 +71,8 @@ check("bayes_filter", bayes_filter)
 #
 # A *stretch* of one or more steps is three arrays of one shape, `(a, b, reset)`. It takes a state
 # `h` to `a * h + b`. But where `reset` is true, it ignores `h` and gives `b`. Return one stretch
-# that does the same as `earlier` followed by `later`. That is all that `jax.lax.associative_scan`
-# needs, to find every state of a rollout at once.
+# that does the same as `earlier` followed by `later`, with a boolean `reset` like theirs. That is
+# all that `jax.lax.associative_scan` needs, to find every state of a rollout at once.
 #
 # <details><summary>Hint 1</summary>
 #
@@ -246,7 +246,7 @@ class MyAttention(Memory):
 
     def unroll(self, state, inputs, first):
         entries = self.project(inputs).swapaxes(0, 1)
-        mask = jax.vmap(may_read, (1, None))(first, SPAN)
+        mask = jax.vmap(may_read, (1, None))(first, jnp.array(SPAN))
         weight = jax.nn.softmax(jnp.where(mask, entries[:, None, :, 0], -1e9))
         return jnp.einsum("ets,esn->ten", weight, entries[..., 1:])
 
