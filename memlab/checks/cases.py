@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from functools import wraps
+from inspect import signature
 from typing import Any
 
 import jax
 import numpy as np
 
-from memlab.checks.judging import Answer, compare, require
+from memlab.checks.judging import Answer, compare
 
 DRAWS = 40_000
 
@@ -21,15 +22,6 @@ def flags(*rows: str) -> Any:
     """Booleans from rows of 0 and 1. One row gives a vector, and several give a matrix."""
     matrix = [[digit == "1" for digit in row] for row in rows]
     return matrix if len(rows) > 1 else matrix[0]
-
-
-def require_index(value: Any, name: str) -> None:
-    kind = np.asarray(value).dtype
-    require(
-        np.issubdtype(kind, np.integer),
-        f"The values are right, but the {name} has the type {kind}. It is used as an index, so it "
-        "must be an integer. Arithmetic with a float, such as 0.0 or 1.0, makes a float.",
-    )
 
 
 def draws(function: Answer, *arguments: Any) -> Any:
@@ -61,6 +53,12 @@ def slope(function: Answer, argument: int = 0) -> Answer:
     return jacobian
 
 
+def require_slopes(answer: Answer, right: Answer, case: Sequence[Any], *arguments: int) -> None:
+    """For an answer that a later cell differentiates by these `arguments`."""
+    for n in arguments:
+        compare_gradients(answer, slope(right, n), [case], of=n)
+
+
 def compare_gradients(
     answer: Answer,
     right: Answer,
@@ -69,7 +67,8 @@ def compare_gradients(
     of: int | tuple[int, ...] = 0,
 ) -> None:
     """As `compare`, where `right` and the `mistakes` give gradients by the arguments `of`."""
-    blocked = {"no gradient gets through.": lambda *case: np.zeros(np.shape(right(*case)))}
-    heading = "The value is right, but the gradient is not. "
+    blocked = {"lets no gradient through.": lambda *case: np.zeros(np.shape(right(*case)))}
+    names = " and ".join(np.take(list(signature(right).parameters), np.ravel(of)))
+    heading = f"The value is right, but the gradient by {names} is not. "
     gradient = jax.jit(jax.jacobian(answer, of))
     compare(gradient, right, cases, {**blocked, **(mistakes or {})}, jit=False, heading=heading)

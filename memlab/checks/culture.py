@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from memlab.checks.cases import as_often, draws, require_index
-from memlab.checks.judging import Answer, compare, exercise, require, shown
+from memlab.checks.cases import as_often, draws
+from memlab.checks.contract import INDEX, exercise, exercise_returning
+from memlab.checks.judging import Answer, compare, likely, require, shown
 
 
 @exercise
@@ -21,10 +22,10 @@ def best_of(answer: Answer) -> None:
         return np.arange(len(chances)) @ chances**learners
 
     mistakes: dict[str, Answer] = {
-        "this is one learner's mean score.": lambda chances, learners: right(chances, 1),
-        "this is the worst of their scores.": partial(right, pick=min),
-        "scores count from 0, not from 1.": partial(right, first=1),
-        "this counts only the games in which all score the same. Start from 'at most k'.": powered,
+        "gives one learner's mean score.": lambda chances, learners: right(chances, 1),
+        "gives the worst of their scores.": partial(right, pick=min),
+        "counts scores from 1. They should count from 0.": partial(right, first=1),
+        "counts only the games in which all score the same. Start from 'at most k'.": powered,
     }
     cases = [([0.3, 0.7], 2), ([0.5, 0.1, 0.4], 3), ([0.15, 0.4, 0.0, 0.35, 0.1], 4)]
     numpy_cases = [(np.array(chances), learners) for chances, learners in cases]
@@ -41,9 +42,15 @@ def ratchet_level(answer: Answer) -> None:
         return known
 
     mistakes: dict[str, Answer] = {
-        "a lost symbol also cuts off all those after it.": lambda f, gain: gain / (1 - f),
-        "the elder knows only n symbols, so the sum ends there.": lambda f, g: f / (1 - f) + g,
-        "the sum starts at F, not at 1.": partial(right, arrive=lambda f, n: (1 - f**n) / (1 - f)),
+        "keeps the symbols after a lost one. They should be cut off.": lambda f, gain: (
+            gain / (1 - f)
+        ),
+        "sums for ever. It should stop at the n symbols that the elder knows.": lambda f, g: (
+            f / (1 - f) + g
+        ),
+        "starts the sum at 1. It should start at F.": partial(
+            right, arrive=lambda f, n: (1 - f**n) / (1 - f)
+        ),
     }
     compare(answer, right, [(0.6, 2.0), (0.9, 3.3), (0.2, 0.7)], mistakes, jit=False)
     slow = "With a high fidelity, the level takes many generations to settle. "
@@ -59,16 +66,16 @@ def up_to_date(answer: Answer) -> None:
         )
 
     mistakes: dict[str, Answer] = {
-        "a source who copied can be up to date too.": lambda s, c: (1 - s) * (1 - c),
-        "the source may already be out of date.": lambda s, c: 1 - c,
-        "this is everyone's chance, not a copier's. Or the world has no chance to change after a "
-        "discovery.": lambda s, c: right(s, c) / (1 - c),
-        "copiers and learners are swapped.": lambda s, c: right(1 - s, c),
+        "forgets that a source who copied can be up to date too.": lambda s, c: (1 - s) * (1 - c),
+        "forgets that the source may already be out of date.": lambda s, c: 1 - c,
+        "gives everyone's chance, and not a copier's. Or it gives the world no chance to "
+        "change after a discovery.": lambda s, c: right(s, c) / (1 - c),
+        "has copiers and learners swapped.": lambda s, c: right(1 - s, c),
     }
     compare(answer, right, [(0.3, 0.2), (0.85, 0.04), (0.6, 0.7), (0.0, 0.35)], mistakes, jit=False)
 
 
-@exercise
+@exercise_returning(order=INDEX)
 def by_reputation(answer: Answer) -> None:
     for values, blur in (([2.0, 7.0, 4.5], 3.0), ([1.5, 0.5, 3.0, 0.75], 0.6)):
         scores, given = np.array(values), f"With scores = {values} and blur = {blur}, "
@@ -77,31 +84,30 @@ def by_reputation(answer: Answer) -> None:
             np.shape(orders)[1:] == scores.shape and (np.sort(orders) == range(len(scores))).all(),
             f"{given}it gave {shown(orders[0])}.\nIt should give each member's index once.",
         )
-        require_index(orders, "order")
         require(
             (orders != orders[0]).any(),
-            f"{given}every key gave {shown(orders[0])}.\n"
-            "Likely mistake: the key is not used, or all members share one error.",
+            f"{given}every key gave {shown(orders[0])}."
+            + likely("ignores the key, or has all members share one error."),
         )
         places = np.argsort(orders)
         later = (places[:, :, None] > places[:, None]).mean(axis=0)
         expected = _chance_of_later(scores, blur)
         mistakes = {
-            "the highest is first, and should be last.": as_often(later, expected.T),
-            "blur is a standard deviation, not a variance.": any(
+            "puts the highest first. It should be last.": as_often(later, expected.T),
+            "mixes up a variance and a standard deviation.": any(
                 as_often(later, _chance_of_later(scores, blur**power)) for power in (0.5, 2)
             ),
-            "these are the members' ranks, not their indices in order.": as_often(
+            "gives the members' ranks. It should give their indices in order.": as_often(
                 (orders[:, :, None] > orders[:, None]).mean(axis=0), expected
             ),
         }
         one, other = np.unravel_index(np.abs(later - expected).argmax(), later.shape)
-        likely = [f"\nLikely mistake: {why}" for why, fits in mistakes.items() if fits]
+        named = [likely(why) for why, fits in mistakes.items() if fits]
         require(
             as_often(later, expected),
             f"{given}member {one} should come after member {other} with probability "
             f"{expected[one, other]:.2f}, but does with {later[one, other]:.2f}."
-            + "".join(likely[:1]),
+            + "".join(named[:1]),
         )
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from memlab.checks.cases import noise
-from memlab.checks.judging import Answer, compare, exercise
+from memlab.checks.cases import noise, require_slopes
+from memlab.checks.contract import exercise
+from memlab.checks.judging import Answer, compare
 
 
 @exercise
@@ -17,16 +18,18 @@ def nearest_value(answer: Answer) -> None:
         return values[(sign * np.square(keys[:written] - query).sum(axis=1)).argmin()]
 
     mistakes: dict[str, Answer] = {
-        "a row that is not written yet was chosen.": lambda k, v, _, q: right(k, v, len(k), q),
-        "this is the farthest key.": partial(right, sign=-1),
-        "the row numbered `written` is not written yet.": lambda k, v, n, q: right(k, v, n + 1, q),
-        "the largest dot product is not the nearest key.": (
+        "chooses a row that is not written yet.": lambda k, v, _, q: right(k, v, len(k), q),
+        "chooses the farthest key.": partial(right, sign=-1),
+        "reads the row numbered `written`, which is not written yet.": (
+            lambda k, v, n, q: right(k, v, n + 1, q)
+        ),
+        "chooses the largest dot product, which is not the nearest key.": (
             lambda k, v, n, q: v[(k[:n] @ q).argmax()]
         ),
-        "this distance adds up the differences, and should add up their squares.": (
+        "adds up the differences. It should add up their squares.": (
             lambda k, v, n, q: v[np.abs(k[:n] - q).sum(axis=1).argmin()]
         ),
-        "this is the key, and not its value.": lambda k, _, n, q: right(k, k, n, q),
+        "returns the key. It should return the value.": lambda k, _, n, q: right(k, k, n, q),
     }
     keys, values = [[1.0, 0], [0, 1], [3, 3], [0, 0]], [[5.0, 6], [7, 8], [9, 10], [11, 12]]
     queries = (
@@ -43,6 +46,7 @@ def nearest_value(answer: Answer) -> None:
         (noise(6, 3, seed=n), noise(6, 2, seed=n), 1 + n % 6, noise(3, seed=n)) for n in range(90)
     ]
     compare(answer, right, cases, mistakes)
+    require_slopes(answer, right, cases[0], 1)
 
 
 @exercise
@@ -54,13 +58,13 @@ def reinstated_cell(answer: Answer) -> None:
         return forget * cell + admit * np.tanh(logits[2]) + reinstate * squash(recalled)
 
     mistakes: dict[str, Answer] = {
-        "the recalled state needs its tanh.": partial(right, squash=lambda x: x),
-        "nothing is reinstated: this is a plain LSTM.": partial(right, squash=np.zeros_like),
-        "the recalled state goes through the wrong gate.": partial(right, gates=(0, 1, 1)),
-        "the gates need their sigmoids.": lambda cell, recalled, x: (
+        "leaves out the recalled state's tanh.": partial(right, squash=lambda x: x),
+        "reinstates nothing, and so is a plain LSTM.": partial(right, squash=np.zeros_like),
+        "sends the recalled state through the wrong gate.": partial(right, gates=(0, 1, 1)),
+        "leaves out the gates' sigmoids.": lambda cell, recalled, x: (
             x[0] * cell + x[1] * np.tanh(x[2]) + x[3] * np.tanh(recalled)
         ),
-        "the forget and admit gates are swapped.": partial(right, gates=(1, 0, 3)),
+        "has the forget and admit gates swapped.": partial(right, gates=(1, 0, 3)),
     }
     cases = [
         ([1.0], [2.0], [[0.0], [1.0], [0.5], [-1.0]]),
@@ -68,6 +72,7 @@ def reinstated_cell(answer: Answer) -> None:
         ([6.5, 0.0, -0.3, -11.0, 1.2], noise(5), noise(4, 5)),
     ]
     compare(answer, right, cases, mistakes)
+    require_slopes(answer, right, cases[1], 0, 1, 2)
 
 
 @exercise
@@ -82,12 +87,12 @@ def stay_table(answer: Answer) -> None:
         return action.astype(int), common, paid
 
     mistakes: dict[str, Answer] = {
-        "a pair is sorted by its later trial, and should be by its earlier.": partial(
+        "sorts a pair by its later trial. It should go by the earlier.": partial(
             right, earlier=slice(1, None)
         ),
-        "these are the chances of switching.": lambda *x: 1 - right(*x),
-        "rows and columns are swapped.": lambda *x: right(*x).T,
-        "paid and common should come first.": lambda *x: right(*x)[::-1, ::-1],
+        "gives the chances of switching.": lambda *x: 1 - right(*x),
+        "has rows and columns swapped.": lambda *x: right(*x).T,
+        "puts paid and common last. They should come first.": lambda *x: right(*x)[::-1, ::-1],
     }
     compare(
         answer, right, [case(1, 12), case(4, 23), case(5, 37), case(2, 60)], mistakes, jit=False
@@ -107,10 +112,16 @@ def next_belief(answer: Answer) -> None:
         return swapped(observed(belief, state, paid), swap_prob)
 
     mistakes: dict[str, Any] = {
-        "the good state may swap before the next trial.": lambda b, s, p, _: observed(b, s, p),
-        "the swap comes after the evidence.": lambda b, s, p, h: observed(swapped(b, h), s, p),
-        "the belief is that state 0 is good, not state 1.": lambda b, s, *x: right(b, 1 - s, *x),
-        "no reward is evidence too.": lambda b, s, p, h: right(b, s, p, h) if p else swapped(b, h),
+        "leaves out the swap before the next trial.": lambda b, s, p, _: observed(b, s, p),
+        "swaps before the evidence. The swap should come after it.": (
+            lambda b, s, p, h: observed(swapped(b, h), s, p)
+        ),
+        "takes the belief to be about state 1. It should be about state 0.": (
+            lambda b, s, *x: right(b, 1 - s, *x)
+        ),
+        "learns nothing from an unpaid trial.": lambda b, s, p, h: (
+            right(b, s, p, h) if p else swapped(b, h)
+        ),
     }
     cases: list[Any] = [
         (0.5, 0, True, 0.0),

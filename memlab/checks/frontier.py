@@ -8,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.special import softmax
 
-from memlab.checks.cases import flags, noise
-from memlab.checks.judging import Answer, compare, exercise, require
+from memlab.checks.cases import flags, noise, require_slopes
+from memlab.checks.contract import exercise
+from memlab.checks.judging import Answer, compare, require
 from memlab.envs.batch import reset_all, step_all
 from memlab.experiments.frontier.heuristics import highest_first
 from memlab.experiments.frontier.programs import generate
@@ -25,13 +26,13 @@ def _masked_softmax(scores: Any, pending: Any, axis: int = -1) -> Any:
 @exercise
 def masked_policy(answer: Answer) -> None:
     mistakes: dict[str, Answer] = {
-        "a score of 0 still has a chance. Padding needs a very low one.": (
+        "gives padding a score of 0, which still has a chance.": (
             lambda scores, pending: softmax(scores * pending)
         ),
-        "they no longer add up to 1. Mask before the softmax.": (
+        "masks after the softmax, so the chances no longer add up to 1.": (
             lambda scores, pending: softmax(scores) * pending
         ),
-        "the padding is not masked.": lambda scores, _: softmax(scores),
+        "leaves the padding unmasked.": lambda scores, _: softmax(scores),
     }
     cases = [
         ([0.0, 1, 2], flags("110")),
@@ -42,6 +43,7 @@ def masked_policy(answer: Answer) -> None:
         ([-1e12, 151.0, 150], flags("011")),
     ]
     compare(answer, _masked_softmax, cases, mistakes)
+    require_slopes(answer, _masked_softmax, cases[0], 0)
 
 
 @exercise
@@ -52,20 +54,20 @@ def self_attention(answer: Answer) -> None:
         return weights(queries @ keys.T / queries.shape[1] ** 0.5, pending) @ values
 
     mistakes: dict[str, Answer] = {
-        "the matches are not divided by the square root of the size.": (
+        "forgets to divide the matches by the square root of the size.": (
             lambda q, *rest: right(q * q.shape[1] ** 0.5, *rest)
         ),
-        "the scale is the root of the size, and not of the number of places.": (
+        "divides by the root of the number of places. It should use the size.": (
             lambda q, *rest: right(q * (q.shape[1] / len(q)) ** 0.5, *rest)
         ),
-        "the padding is read too.": partial(right, weights=lambda match, _: softmax(match, -1)),
-        "the mask is on the readers. It should be on the paths that are read: the columns.": (
+        "reads the padding too.": partial(right, weights=lambda match, _: softmax(match, -1)),
+        "masks the readers. It should mask the paths that are read: the columns.": (
             partial(right, weights=lambda match, on: _masked_softmax(match, on[:, None]))
         ),
-        "the softmax runs over the readers, and should run over the paths that are read.": (
+        "takes the softmax over the readers. It should be over the paths read.": (
             partial(right, weights=partial(_masked_softmax, axis=0))
         ),
-        "queries and keys are swapped.": lambda q, k, *rest: right(k, q, *rest),
+        "has queries and keys swapped.": lambda q, k, *rest: right(k, q, *rest),
     }
     small = np.random.RandomState(0).randint(-2, 3, (3, 3, 2)).astype(float).tolist()
     cases = [(*small, flags("110")), (*small, flags("001"))]
@@ -73,6 +75,7 @@ def self_attention(answer: Answer) -> None:
     # Every path that may be read is a poor match, and the padding is a good one.
     cases += [([[5.0, 4], [3, 6], [-1, 0]], [[-4.0, -5], [6, 5], [-5, -4]], small[2], flags("101"))]
     compare(answer, right, cases, mistakes)
+    require_slopes(answer, right, cases[0], 0, 1, 2)
 
 
 @exercise
@@ -81,17 +84,18 @@ def pooled(answer: Answer) -> None:
         return pending @ paths / max(pending.sum(), 1)
 
     mistakes: dict[str, Answer] = {
-        "the padding is in the mean.": lambda paths, _: paths.mean(axis=0),
-        "the sum is divided by the number of places, and not of paths.": (
+        "counts the padding in the mean.": lambda paths, _: paths.mean(axis=0),
+        "divides by the number of places. It should count only the paths.": (
             lambda paths, pending: (paths * pending[:, None]).mean(axis=0)
         ),
-        "this is the sum.": lambda paths, pending: pending @ paths,
+        "gives the sum. It should give the mean.": lambda paths, pending: pending @ paths,
     }
     small = [[1.0, 2], [3, 6], [50, 50]]
     large = [[0.0, 0, 0], [-1.5, 0, 4], [9, -7, 2], [0.25, -3, 0], [6, 1, -0.5]]
     cases = [(small, flags(mask)) for mask in ("010", "110", "000")]
     cases += [(large, flags(mask)) for mask in ("11010", "01101", "11111")]
     compare(answer, right, cases, mistakes)
+    require_slopes(answer, right, cases[1], 0)
 
 
 @exercise

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import softmax
 
 from memlab.checks.cases import noise
-from memlab.checks.judging import Answer, compare, exercise, require, same, shown
+from memlab.checks.contract import exercise
+from memlab.checks.judging import Answer, compare, require, same, shown
 
 
 def best_last(tables: Any, scores: Any) -> Any:
@@ -38,9 +39,9 @@ def teaching(elders: Any) -> Any:
 def choose_elders(answer: Answer) -> None:
     small = [[[0.0, 1.0]], [[0.1, 0.9]], [[0.2, 0.8]]]
     mistakes: dict[str, Answer] = {
-        "the best is first. It should be last, where the best oracle was.": best_first,
-        "the tables are not reordered.": unsorted,
-        "the numbers are sorted, not the members.": lambda tables, _: np.sort(tables, axis=0),
+        "puts the best first. It should be last, where the best oracle was.": best_first,
+        "leaves the tables in their old order.": unsorted,
+        "sorts the numbers, and not the members.": lambda tables, _: np.sort(tables, axis=0),
     }
     cases = [
         (small, [5, 9, 2]),
@@ -74,10 +75,12 @@ def elder_inputs(answer: Answer) -> None:
         return np.hstack([actions, np.tile(rest, (steps, 1))])
 
     mistakes: dict[str, Answer] = {
-        "the elder is shown the very symbol that it is to guess: a leak.": partial(right, start=1),
-        "the last reward is 0, and should be +1: the learner was right.": partial(right, reward=0),
-        "the visible flag is 1, and should be 0 with no advice.": partial(right, flag=1),
-        "the trial-ended flag and the reward are swapped.": partial(right, ended=1, reward=0),
+        "shows the elder the very symbol that it is to guess: a leak.": partial(right, start=1),
+        "gives a last reward of 0. It should be +1: the learner was right.": partial(
+            right, reward=0
+        ),
+        "sets the visible flag to 1. It should be 0 with no advice.": partial(right, flag=1),
+        "has the trial-ended flag and the reward swapped.": partial(right, ended=1, reward=0),
     }
     cases = [([1, 0], 2, 1), ([2, 0, 1, 1], 3, 2), ([0, 0, 3], 5, 3)]
     compare(answer, right, cases, mistakes, static=[1, 2])
@@ -109,13 +112,13 @@ def run_generations(answer: Answer) -> None:
         return live, first_elders, jax.random.split(jax.random.key(1), generations)
 
     mistakes: dict[str, Answer] = {
-        "every generation is given the first elders.": partial(right, choose=None),
-        "the elders are not sorted.": partial(right, choose=unsorted),
-        "the best elder is first, and should be last.": partial(right, choose=best_first),
-        "every generation uses one key.": lambda f, e, keys: right(f, e, [keys[0]] * len(keys)),
-        "this is the best member's score, not the mean.": partial(right, summary=np.max),
-        "this is the median score, not the mean.": partial(right, summary=np.median),
-        "this is the sum of the scores, not the mean.": partial(right, summary=np.sum),
+        "gives every generation the first elders.": partial(right, choose=None),
+        "leaves the elders unsorted.": partial(right, choose=unsorted),
+        "puts the best elder first. It should be last.": partial(right, choose=best_first),
+        "uses one key for every generation.": lambda f, e, keys: right(f, e, [keys[0]] * len(keys)),
+        "gives the best member's score. It should give the mean.": partial(right, summary=np.max),
+        "gives the median score. It should give the mean.": partial(right, summary=np.median),
+        "gives the sum of the scores. It should give the mean.": partial(right, summary=np.sum),
     }
     cases = [case([[[0.5]], [[0.0]], [[1.0]]], 2), case(random_tables(4, 2, 3), 5)]
     compare(answer, right, cases, mistakes, static=[0])

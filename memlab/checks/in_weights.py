@@ -7,8 +7,9 @@ import jax
 import numpy as np
 
 from memlab.checks.cases import noise
+from memlab.checks.contract import exercise
 from memlab.checks.in_context import best_first, best_last, random_tables, teaching, unsorted
-from memlab.checks.judging import Answer, compare, exercise, require, same
+from memlab.checks.judging import Answer, compare
 
 
 def _chances(table: Any, sequence: Any) -> Any:
@@ -28,8 +29,8 @@ def exact_score(answer: Answer) -> None:
         (random_tables(4, 3), [1, 1, 2, 0]),
     ]
     mistakes: dict[str, Answer] = {
-        "a symbol should count only if all before it were right.": lambda *x: _chances(*x).sum(),
-        "this is only the chance of a perfect trial.": lambda *x: _chances(*x).prod(),
+        "counts a symbol even after a mistake.": lambda *x: _chances(*x).sum(),
+        "gives only the chance of a perfect trial.": lambda *x: _chances(*x).prod(),
     }
     compare(answer, _score, cases, mistakes)
 
@@ -39,20 +40,13 @@ def reset_layers(answer: Answer) -> None:
     def right(old: Any, fresh: Any, names: Any) -> Any:
         return old | {name: fresh[name] for name in names}
 
-    def carefully(old: Any, fresh: Any, names: Any) -> Any:
-        before = jax.tree.map(np.array, (old, fresh))
-        weights = answer(old, fresh, names)
-        require(same(old, before[0]), "It changed old, which the elder still needs. Make a copy.")
-        require(same(fresh, before[1]), "It changed fresh. Make a copy.")
-        return weights
-
     def network(seed: int, layers: Any, parts: Any = ("kernel",)) -> Any:
         numbers = iter(np.array(noise(8, 1, seed=seed)))
         return {x: {part: jax.device_put(next(numbers)) for part in parts} for x in layers}
 
     mistakes: dict[str, Answer] = {
-        "the named layers are kept, and the others reset.": lambda a, b, names: right(b, a, names),
-        "a reset layer is zeroed, and should take the fresh weights.": (
+        "keeps the named layers, and resets the others.": lambda a, b, names: right(b, a, names),
+        "zeroes a reset layer. It should take the fresh weights.": (
             lambda old, fresh, names: right(old, jax.tree.map(np.zeros_like, fresh), names)
         ),
     }
@@ -62,7 +56,7 @@ def reset_layers(answer: Answer) -> None:
     large = network(2, alike, ("kernel", "bias")), network(3, alike[::-1], ("kernel", "bias"))
     cases: list[Any] = [(*small, names) for names in (("out",), ("head", "out"), ("gru",), ())]
     cases += [(*large, names) for names in (("head",), ("head_2", "out"), alike)]
-    compare(carefully, right, cases, mistakes, jit=False)
+    compare(answer, right, cases, mistakes, jit=False)
 
 
 @exercise
@@ -87,12 +81,12 @@ def train_generations(answer: Answer) -> None:
         return train, sequence, random_tables(members, len(sequence), 2), keys
 
     mistakes: dict[str, Answer] = {
-        "every generation is given the first elders.": partial(right, choose=None),
-        "the elders are not sorted.": partial(right, choose=unsorted),
-        "the best elder is first, and should be last.": partial(right, choose=best_first),
-        "the members share a key, and are clones.": lambda train, x, elders, keys: right(
+        "gives every generation the first elders.": partial(right, choose=None),
+        "leaves the elders unsorted.": partial(right, choose=unsorted),
+        "puts the best elder first. It should be last.": partial(right, choose=best_first),
+        "gives all the members one key, so they are clones.": lambda train, x, elders, keys: right(
             train, x, elders, [[row[0]] * len(row) for row in keys]
         ),
-        "give the scores in the order of the keys.": lambda *x: np.sort(right(*x)),
+        "sorts the scores. They should be in the order of the keys.": lambda *x: np.sort(right(*x)),
     }
     compare(answer, right, [case(2, 3, [0, 1]), case(5, 4, [1, 1, 0])], mistakes, jit=False)

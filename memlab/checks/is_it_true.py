@@ -9,7 +9,8 @@ from scipy import stats
 from scipy.special import stdtrit
 
 from memlab.checks.cases import noise
-from memlab.checks.judging import Answer, compare, exercise, require, shown
+from memlab.checks.contract import exercise
+from memlab.checks.judging import Answer, compare, likely, require, shown
 from memlab.envs import InContextSequence, SequenceParams
 from memlab.envs.advisers import uniform_tables
 
@@ -23,15 +24,17 @@ def _interval(values: Any, ddof: int = 1, factor: float = 0, power: float = 0.5)
 @exercise
 def interval(answer: Answer) -> None:
     mistakes: dict[str, Answer] = {
-        "1.96 is for many seeds; with few, use Student's t.": partial(_interval, factor=1.96),
-        "2.26 is t for ten seeds only.": partial(_interval, factor=2.26),
-        "t has n - 1 degrees of freedom, not n.": lambda x: _interval(
-            x, factor=stdtrit(len(x), 0.975)
+        "uses 1.96, which is for many seeds. It should use Student's t.": partial(
+            _interval, factor=1.96
         ),
-        "the standard deviation needs ddof=1.": partial(_interval, ddof=0),
-        "this is the spread of single seeds: divide by √n.": partial(_interval, power=0),
-        "5% is left in each tail, not 2.5%.": lambda x: _interval(
-            x, factor=stdtrit(len(x) - 1, 0.95)
+        "uses 2.26, which is t for ten seeds only.": partial(_interval, factor=2.26),
+        "gives t n degrees of freedom. It should have n - 1.": (
+            lambda x: _interval(x, factor=stdtrit(len(x), 0.975))
+        ),
+        "takes the standard deviation without ddof=1.": partial(_interval, ddof=0),
+        "gives the spread of single seeds. It should divide by √n.": partial(_interval, power=0),
+        "leaves 5% in each tail. It should leave 2.5%.": (
+            lambda x: _interval(x, factor=stdtrit(len(x) - 1, 0.95))
         ),
     }
     samples = [1.0, 2.0, 6.0], [0.5, -3.0], [7.0, 2.5, 7.0, 0.0, 31.0, 4.0], noise(10), noise(41)
@@ -45,14 +48,14 @@ def paired_interval(answer: Answer) -> None:
         return _interval(method - baseline)
 
     mistakes: dict[str, Answer] = {
-        "the sign: it should be the method minus the baseline.": lambda a, b: right(b, a),
-        "take the difference on each seed first, and then one interval.": (
+        "has the wrong sign. It should be the method minus the baseline.": lambda a, b: right(b, a),
+        "subtracts two intervals. It should subtract on each seed first.": (
             lambda a, b: np.subtract(_interval(a), _interval(b))
         ),
-        "the seeds are treated as unrelated, and should be paired.": (
+        "treats the seeds as unrelated. They should be paired.": (
             lambda a, b: stats.ttest_ind(a, b, equal_var=False).confidence_interval()
         ),
-        "the ends of two separate intervals are far too cautious.": (
+        "joins the far ends of two separate intervals, which is too cautious.": (
             lambda a, b: np.subtract(_interval(a), _interval(b)[::-1])
         ),
     }
@@ -77,18 +80,18 @@ def lone_params(answer: Answer) -> None:
         all(isinstance(lone, SequenceParams) for _, lone in results),
         "Return the changed parameters. `replace` makes new ones, and leaves the old as they are.",
     )
-    likely = ""
+    named = ""
     if all(lone.visibility == params.visibility for params, lone in results):
         if all(lone.oracle_prob == 0 for _, lone in results):
-            likely = "\nLikely mistake: even a useless adviser is not the same as none."
+            named = likely("makes the advisers useless, but still shows them.")
         elif all(lone.elders is None for _, lone in results):
-            likely = "\nLikely mistake: with no elders the environment shows oracles."
+            named = likely("takes the elders away, so the environment shows oracles.")
     for name, (params, lone) in zip(cases, results, strict=True):
         # Under either schedule, this is the chance of seeing advisers in the first trial.
         require(
             lone.visibility <= 0,
             f"Given parameters with {name}, the learner still saw advisers: on a first step, "
-            f"with a chance of {shown(lone.visibility)}, not 0.{likely}",
+            f"with a chance of {shown(lone.visibility)}, not 0.{named}",
         )
         for field in ("sequence", "max_steps_in_episode"):
             before, after = getattr(params, field), getattr(lone, field)

@@ -8,10 +8,11 @@ import jax
 import numpy as np
 
 from memlab.checks.cases import DRAWS, as_often, draws, noise
-from memlab.checks.judging import Answer, compare, exercise, require, shown
+from memlab.checks.contract import NUMBER, exercise, exercise_returning
+from memlab.checks.judging import Answer, compare, likely, require, shown
 
 
-@exercise
+@exercise_returning(first=NUMBER, second=NUMBER)
 def two_rolls(answer: Answer) -> None:
     for count in (1, 4, 600):
         dice = jax.eval_shape(lambda key, n=count: tuple(answer(key, n)), jax.random.key(0))
@@ -26,13 +27,13 @@ def two_rolls(answer: Answer) -> None:
             f"Every key gave {shown(rolls[0])} for the {name} die: the key is not used for it.",
         )
         faces = np.unique(rolls).tolist()
-        short = "\nLikely mistake: randint leaves out its upper end." * (faces == [1, 2, 3, 4, 5])
+        short = likely("stops at 5. randint leaves out its upper end.") * (faces == [1, 2, 3, 4, 5])
         require(faces == [*range(1, 7)], f"Expected the faces 1 to 6, but got {faces[:8]}.{short}")
         shares = np.bincount(rolls.ravel().astype(int))[1:] / rolls.size
         require(as_often(shares, 1 / 6), f"The {name} die is not fair: {shown(shares)}.")
     require(
         (one != other).any(),
-        "The dice agree on every roll, not on 17%.\nLikely mistake: one key is used twice.",
+        "The dice agree on every roll, not on 17%." + likely("uses one key twice."),
     )
     rolls = np.hstack([one, other]).astype(int) - 1
     example = f"With count = {count}, one key gave {shown(one[0])} and {shown(other[0])}."
@@ -68,12 +69,12 @@ def count_weights(answer: Answer) -> None:
         array(3, 2),
     ]
     mistakes: dict[str, Answer] = {
-        "this counts arrays, not the numbers in them.": partial(right, size=lambda x: 1),
-        "len gives only an array's first axis.": partial(right, size=len),
-        "an array can have more than two axes.": partial(
+        "counts arrays, and not the numbers in them.": partial(right, size=lambda x: 1),
+        "counts only the first axis of an array, as len does.": partial(right, size=len),
+        "counts only two axes of an array that has more than two axes.": partial(
             right, size=lambda x: np.prod(x.shape[:2])
         ),
-        "an array's axes are added, and should be multiplied.": partial(
+        "adds an array's axes. It should multiply them.": partial(
             right, size=lambda x: sum(x.shape)
         ),
     }
@@ -92,9 +93,9 @@ def scores_of(answer: Answer) -> None:
         ([*games, [3, 0, 0, 4, 2, 1]], games[0]),
     ]
     mistakes: dict[str, Answer] = {
-        "symbols after the first mistake are being counted.": lambda g, s: (g == s).sum(1),
-        "the product runs down the games, not along each one.": partial(right, axis=0),
-        "a game with no mistake is missed.": lambda g, s: np.argmin(g == s, 1),
+        "counts symbols after the first mistake.": lambda g, s: (g == s).sum(1),
+        "multiplies down the games. It should multiply along each one.": partial(right, axis=0),
+        "gives 0 for a game with no mistake.": lambda g, s: np.argmin(g == s, 1),
     }
     compare(answer, right, cases, mistakes)
 
@@ -108,9 +109,9 @@ def smooth(answer: Answer) -> None:
         return np.array(level[1:])
 
     mistakes: dict[str, Answer] = {
-        "the average starts at 0, not at the first value.": partial(right, start=0),
-        "keep and 1 - keep are swapped.": lambda values, keep: right(values, 1 - keep),
-        "the old carry is given out, one step late.": lambda v, k: [v[0], *right(v, k)[:-1]],
+        "starts at 0. It should start at the first value.": partial(right, start=0),
+        "has keep and 1 - keep swapped.": lambda values, keep: right(values, 1 - keep),
+        "gives out the old carry, one step late.": lambda v, k: [v[0], *right(v, k)[:-1]],
     }
     cases = [([4.0, 0.0, 8.0], 0.75), ([-2.5, 1.0], 0.3), (noise(11), 0.9)]
     compare(answer, right, cases, mistakes)

@@ -19,11 +19,6 @@ class Wrong(Exception):
     """The message is for the student."""
 
 
-def exercise(check: Callable[[Any], None]) -> Callable[[Any], None]:
-    CHECKS[check.__name__] = check
-    return check
-
-
 def judge(name: str, answer: Any) -> tuple[str, str]:
     """The outcome ("passed", "failed" or "not attempted yet"), and the reason for a failure."""
     if answer is None:
@@ -49,13 +44,18 @@ def outcome_of(check: Callable[[], None]) -> tuple[str, str]:
             "Use jnp.where and jax.numpy."
         )
     except Exception as error:
-        return "failed", f"It raised {_first_line(error)}"
+        return "failed", f"It raised {_explained(error)}"
     return "passed", ""
 
 
 def require(condition: Any, message: str) -> None:
     if not condition:
         raise Wrong(message)
+
+
+def likely(fault: str) -> str:
+    """`fault` says what the answer does. A rule may follow, in a sentence of its own."""
+    return f"\nLikely mistake: your answer {fault}"
 
 
 def same(actual: Any, expected: Any) -> bool:
@@ -133,14 +133,14 @@ def compare(
         names = inspect.signature(right).parameters
         given = "".join(f"  {name} = {shown(x)}\n" for name, x in zip(names, case, strict=False))
         if isinstance(actual, Exception):
-            raise Wrong(f"{heading}With\n{given}it raised {_first_line(actual)}") from actual
+            raise Wrong(f"{heading}With\n{given}it raised {_explained(actual)}") from actual
         every = [n, *range(len(cases))]  # this case first, since it rules most mistakes out
-        likely = [why for why, wrong in mistakes.items() if all(explains(wrong, m) for m in every)]
+        fits = [why for why, wrong in mistakes.items() if all(explains(wrong, m) for m in every)]
         if all(_is_pair_ending_in(outcome(m), right(*plain[m])) for m in every):
-            likely.append("scan returns the last carry and the outputs. Return only the outputs.")
+            fits.append("returns scan's last carry too. It should return only the outputs.")
         raise Wrong(
             f"{heading}With\n{given}expected {shown(expected)}\nbut got  {shown(actual)}"
-            + (f"\nLikely mistake: {likely[0]}" if likely else _remark(actual, expected))
+            + (likely(fits[0]) if fits else _remark(actual, expected))
         )
     if jit:
         for n in range(len(cases)):
@@ -172,7 +172,12 @@ def _remark(actual: Any, expected: Any) -> str:
     return ""
 
 
-def _first_line(error: Exception) -> str:
-    """JAX's messages are long. A first line that ends in a colon needs the next one too."""
+def _explained(error: Exception) -> str:
+    if "truth value of an array" in str(error):  # NumPy's own advice, any() or all(), misleads
+        return (
+            "ValueError: a whole array cannot go through if, and, or, not or max(). "
+            "To choose entry by entry, use jnp.where, or np.where in NumPy."
+        )
+    # JAX's messages are long. A first line that ends in a colon needs the next one too.
     first, second, *_ = [*filter(None, str(error).splitlines()), "", ""]
     return f"{type(error).__name__}: {first}" + (f" {second}" if first.endswith(":") else "")

@@ -7,7 +7,8 @@ import numpy as np
 
 from memlab.accumulation.baselines import oracle_score
 from memlab.checks.cases import DRAWS, as_often, draws
-from memlab.checks.judging import Answer, compare, exercise, require
+from memlab.checks.contract import FLAG, exercise, exercise_returning
+from memlab.checks.judging import Answer, compare, require
 
 
 @exercise
@@ -25,8 +26,8 @@ def belief(answer: Answer) -> None:
         ([0, 3, 3, 1, 0], [0.8, 0.2, 0.65, 0.5, 0.1], 4),
     ]
     mistakes: dict[str, Answer] = {
-        "the evidence is added, and should be multiplied.": partial(right, combine=np.sum),
-        "the result must be scaled to a sum of 1.": partial(right, scale=False),
+        "adds the evidence. It should be multiplied.": partial(right, combine=np.sum),
+        "leaves the weights unscaled. They should have a sum of 1.": partial(right, scale=False),
     }
     compare(answer, right, cases, mistakes, static=[2])
 
@@ -37,20 +38,22 @@ def copier_score(answer: Answer) -> None:
         return oracle_score(p * visibility, symbols, length)
 
     mistakes: dict[str, Answer] = {
-        "forgetting that a guessing oracle is still right now and then.": (
+        "forgets that a guessing oracle is still right now and then.": (
             lambda p, v, s, n: sum((v * p + (1 - v) / s) ** k for k in range(1, n + 1))
         ),
-        "visibility should be drawn at each step, not once a trial.": (
+        "draws visibility once a trial. It should be drawn at each step.": (
             lambda p, v, s, n: v * right(p, 1, s, n) + (1 - v) * right(p, 0, s, n)
         ),
-        "the powers should run from 1 to the length.": lambda p, v, s, n: 1 + right(p, v, s, n - 1),
+        "starts the powers at 0. They should run from 1 to the length.": lambda p, v, s, n: (
+            1 + right(p, v, s, n - 1)
+        ),
     }
     cases = [(0.5, 1.0, 2, 2), (1.0, 0.5, 2, 2), (0.9, 0.7, 3, 24), (1.0, 1.0, 3, 24)]
     cases += [(0.0, 0.8, 4, 3), (0.6, 0.0, 5, 1), (0.35, 0.85, 7, 5), (0.99, 0.98, 2, 40)]
     compare(answer, right, cases, mistakes, jit=False)
 
 
-@exercise
+@exercise_returning(visible=FLAG, knows=FLAG)
 def advise(answer: Answer) -> None:
     def events(visible: Any, knows: Any, both: Any) -> Any:
         return {"visible": visible, "knows": knows, "both": both}
@@ -64,12 +67,12 @@ def advise(answer: Answer) -> None:
         return events(visibility, p, p * visibility)
 
     mistakes: dict[str, Answer] = {
-        "the two draws share a key, so they are one draw.": lambda p, v: events(v, p, min(p, v)),
-        "p and visibility are swapped. Return (visible, knows).": lambda p, v: right(v, p),
-        "the oracle is seen when it should be hidden.": lambda p, v: right(p, 1 - v),
-        "it knows only when it is seen, and should know anyway.": lambda p, v: events(
-            v, p * v, p * v
+        "uses one key for two draws, so they are one draw.": lambda p, v: events(v, p, min(p, v)),
+        "has p and visibility swapped. It should return (visible, knows).": (
+            lambda p, v: right(v, p)
         ),
+        "takes visibility for the chance of being hidden.": lambda p, v: right(p, 1 - v),
+        "lets the oracle know only when it is seen.": lambda p, v: events(v, p * v, p * v),
     }
     cases = [(0.3, 0.3), (0.6, 0.8), (0.85, 0.15), (0.1, 1.0), (1.0, 0.45), (0.0, 0.0)]
     heading = f"Here is how often each thing was true in {DRAWS} draws. "

@@ -8,13 +8,13 @@ import jax
 import numpy as np
 
 from memlab.agents import Agent
-from memlab.checks.cases import require_index
-from memlab.checks.judging import Answer, compare, exercise, require, same, shown
+from memlab.checks.contract import INDEX, exercise, exercise_returning
+from memlab.checks.judging import Answer, compare, require, same, shown
 from memlab.envs import InContextSequence
 from memlab.ppo import Hyperparameters, Trainer
 
 
-@exercise
+@exercise_returning(pointer=INDEX)
 def next_pointer(answer: Answer) -> None:
     def right(pointer: Any, last_reward: Any, trial_ended: Any) -> Any:
         return np.where(trial_ended, 0, pointer + (last_reward > 0))
@@ -26,15 +26,14 @@ def next_pointer(answer: Answer) -> None:
         ([0, 7, 0, 22, 3, 0, 0], [1.0, -1, 0, 1, 1, -1, 1], [0.0, 1, 0, 0, 1, 1, 1]),
     ]
     mistakes: dict[str, Answer] = {
-        "it moves on an episode's first step, where the pointer stays at 0.": (
+        "moves on an episode's first step. There the pointer should stay at 0.": (
             lambda pointer, reward, ended: np.where(ended, 0, pointer + 1)
         ),
-        "forgetting that a trial can also end with a reward of +1, on the last symbol.": (
+        "misses the trials that end with a reward of +1, on the last symbol.": (
             lambda pointer, reward, ended: np.where(reward > 0, pointer + 1, 0)
         ),
     }
     compare(answer, right, cases, mistakes)
-    require_index(answer(*(jax.device_put(np.array(x)) for x in cases[0])), "pointer")
 
 
 @exercise

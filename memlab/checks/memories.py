@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from memlab.checks.cases import flags, noise
-from memlab.checks.judging import Answer, compare, exercise, same
+from memlab.checks.cases import flags, noise, require_slopes
+from memlab.checks.contract import FLAG, NUMBER, exercise, exercise_returning
+from memlab.checks.judging import Answer, compare, same
 
 
 @exercise
@@ -24,19 +25,23 @@ def bayes_filter(answer: Answer) -> None:
         return rows[0].tolist(), rows[2:].tolist(), (rarity * rows[1]).tolist()
 
     mistakes: dict[str, Answer] = {
-        "a belief has to add up to 1.": lambda b, t, seen: b @ t * seen,
-        "the state moves before it is observed.": lambda b, t, seen: scaled(b * seen) @ t,
-        "a row of transition is the old state, and a column the new one.": (
+        "leaves the weights unscaled. A belief should add up to 1.": lambda b, t, seen: (
+            b @ t * seen
+        ),
+        "observes before the state moves. The move should come first.": lambda b, t, seen: (
+            scaled(b * seen) @ t
+        ),
+        "transposes transition. A row should be the old state.": (
             lambda b, t, seen: right(b, t.T, seen)
         ),
-        "the state never moves.": lambda b, _, seen: scaled(b * seen),
+        "ignores the transition.": lambda b, _, seen: scaled(b * seen),
     }
     small = [0.5, 0.5], [[0.9, 0.1], [0.3, 0.7]], [0.2, 0.8]
     certain = [0.0, 1.0, 0.0], [[1, 0, 0], [0.6, 0.1, 0.3], [0, 0.5, 0.5]], [0.0, 0.9, 0.2]
     compare(answer, right, [small, certain, case(3, 1.3), case(5, 1e-3)], mistakes)
 
 
-@exercise
+@exercise_returning(a=NUMBER, b=NUMBER, reset=FLAG)
 def join_stretches(answer: Answer) -> None:
     def right(earlier: Any, later: Any) -> Any:
         (a1, b1, reset1), (a2, b2, reset2) = earlier, later
@@ -57,12 +62,12 @@ def join_stretches(answer: Answer) -> None:
         return *np.array(noise(2, *np.shape(reset), seed=seed)), np.array(reset)
 
     mistakes: dict[str, Answer] = {
-        "the earlier stretch has to act first.": lambda earlier, later: right(later, earlier),
-        "a reset in the later stretch must wipe out the earlier b.": but(
+        "lets the later stretch act first.": lambda earlier, later: right(later, earlier),
+        "keeps the earlier b after a reset in the later stretch.": but(
             1, lambda e, x: x[0] * e[1] + x[1]
         ),
-        "a reset in the earlier stretch is lost.": but(2, lambda _, later: later[2]),
-        "the earlier b survives its own stretch's reset.": but(
+        "loses a reset in the earlier stretch.": but(2, lambda _, later: later[2]),
+        "wipes out the earlier b at its own stretch's reset. It should survive.": but(
             1, lambda e, x: x[0] * e[1] * ~(e[2] | x[2]) + x[1]
         ),
     }
@@ -72,8 +77,16 @@ def join_stretches(answer: Answer) -> None:
     cases += [(stretch(2, flags("010", "110")), stretch(3, flags("100", "011")))]
     compare(answer, right, cases, mistakes, alike=act_alike)
 
+    def state_after(join: Answer, a: Any, b: Any) -> Any:
+        no_reset = np.zeros(a.shape[1], bool)
+        a, b, _ = join((a[0], b[0], no_reset), (a[1], b[1], no_reset))
+        return a + b
 
-@exercise
+    case = noise(2, 3), noise(2, 3, seed=1)
+    require_slopes(partial(state_after, answer), partial(state_after, right), case, 0, 1)
+
+
+@exercise_returning(mask=FLAG)
 def may_read(answer: Answer) -> None:
     def right(first: Any, span: Any, causal: bool = True) -> Any:
         def allowed(t: int, s: int) -> bool:
@@ -83,13 +96,17 @@ def may_read(answer: Answer) -> None:
         return np.array([[allowed(t, s) for s in range(len(first))] for t in range(len(first))])
 
     mistakes: dict[str, Answer] = {
-        "a step can read the episode before its own.": lambda f, span: right(f & False, span),
-        "a step can read the future.": partial(right, causal=False),
-        "the span counts the step itself.": lambda first, span: right(first, span + 1),
-        "the span is not used.": lambda first, _: right(first, len(first)),
-        "a row is the step that reads, and a column what it reads.": lambda *x: right(*x).T,
-        "a first step belongs to the new episode.": lambda f, span: right(np.roll(f, 1), span),
-        "a step may read itself.": lambda f, span: right(f, span) & ~np.eye(len(f), dtype=bool),
+        "lets a step read the episode before its own.": lambda f, span: right(f & False, span),
+        "lets a step read the future.": partial(right, causal=False),
+        "reads one step too far back. The span should count the step itself.": (
+            lambda first, span: right(first, span + 1)
+        ),
+        "ignores the span.": lambda first, _: right(first, len(first)),
+        "is transposed. A row should be the step that reads.": lambda *x: right(*x).T,
+        "puts a first step in the old episode. It should open the new one.": (
+            lambda f, span: right(np.roll(f, 1), span)
+        ),
+        "hides a step from itself.": lambda f, span: right(f, span) & ~np.eye(len(f), dtype=bool),
     }
     cases = [
         (flags("001"), 2),
@@ -118,16 +135,16 @@ def probe_accuracy(answer: Answer) -> None:
 
     whole = slice(None)
     mistakes: dict[str, Answer] = {
-        "it still learns from every episode, and is tested on them.": lambda m, b, _: accuracy(
-            m, b, whole, whole
+        "learns from every episode, and is tested on them.": (
+            lambda m, b, _: accuracy(m, b, whole, whole)
         ),
-        "the episodes of the test are among those that it learns from.": lambda m, b, n: accuracy(
-            m, b, whole, slice(n, None)
+        "learns from the episodes of the test too.": (
+            lambda m, b, n: accuracy(m, b, whole, slice(n, None))
         ),
-        "the test includes episodes that it has learned from.": lambda m, b, n: accuracy(
-            m, b, slice(n), whole
+        "is tested on episodes that it has learned from.": (
+            lambda m, b, n: accuracy(m, b, slice(n), whole)
         ),
-        "the column of ones is gone.": partial(right, ones=0),
+        "leaves out the column of ones.": partial(right, ones=0),
     }
     cases = [case(9, 1, 5), case(23, 3, 9), case(60, 7, 41), case(150, 20, 33), case(301, 2, 100)]
     compare(answer, right, cases, mistakes, jit=False)

@@ -1,13 +1,15 @@
 """Checks for notebook 4: PPO with memory."""
 
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from scipy.special import expit
 
-from memlab.checks.cases import flags, noise
-from memlab.checks.judging import Answer, compare, exercise
+from memlab.checks.cases import flags, noise, require_slopes
+from memlab.checks.contract import FLAG, exercise, exercise_returning
+from memlab.checks.judging import Answer, compare
 
 
 @exercise
@@ -32,15 +34,15 @@ def gru_step(answer: Answer) -> None:
         return arrays, noise(len(first), size, seed=2), noise(len(first), width, seed=3), first
 
     mistakes: dict[str, Answer] = {
-        "the memory is not cleared on a first step.": lambda w, h, x, first: right(
-            w, h, x, first & False
+        "keeps the old memory on a first step.": (
+            lambda w, h, x, first: right(w, h, x, first & False)
         ),
-        "the first observation is lost: clear only the old memory, before the step.": (
+        "clears after the step, and so loses the first observation.": (
             lambda w, h, x, first: right(w, h, x, first & False) * ~first[:, None]
         ),
-        "z and 1 - z are swapped: z should keep the old memory.": gate_swapped,
-        "the gates read the cleared memory, but the old one is kept.": lambda w, h, x, first: cell(
-            w, h, h * ~first[:, None], x
+        "has g_keep and 1 - g_keep swapped.": gate_swapped,
+        "clears the memory only for the gates, and keeps the old one.": (
+            lambda w, h, x, first: cell(w, h, h * ~first[:, None], x)
         ),
     }
     cases = [
@@ -49,13 +51,14 @@ def gru_step(answer: Answer) -> None:
         *(case(2, 4, flags(x)) for x in ("010", "101")),
     ]
     compare(answer, right, cases, mistakes)
+    require_slopes(answer, right, cases[2], 1, 2)
 
 
 @exercise
 def replay(answer: Answer) -> None:
     def add(hidden: Any, inputs: Any, first: Any) -> Any:
         """adds its input to the memory, which it first clears where `first` is true"""
-        return jnp.where(first[:, None], 0, hidden) + inputs
+        return hidden * ~first[:, None] + inputs
 
     def blend(hidden: Any, inputs: Any, first: Any) -> Any:
         """gives tanh(the sum of the inputs - the memory), first clearing where `first` is true"""
@@ -69,14 +72,19 @@ def replay(answer: Answer) -> None:
         (blend, noise(2, 4), noise(5, 2, 3), flags("10", "00", "01", "11", "00")),
     ]
     mistakes: dict[str, Answer] = {
-        "it starts from an empty memory, not the stored one.": lambda s, h, *x: right(s, 0 * h, *x),
-        "these are the memories before each step.": lambda s, h, *x: [h, *right(s, h, *x)[:-1]],
-        "only the final memory is returned.": lambda *x: right(*x)[-1],
+        "starts from an empty memory. It should start from the stored one.": (
+            lambda s, h, *x: right(s, 0 * h, *x)
+        ),
+        "gives the memories before each step. It should give those after.": (
+            lambda s, h, *x: [h, *right(s, h, *x)[:-1]]
+        ),
+        "returns only the final memory.": lambda *x: right(*x)[-1],
     }
     compare(answer, right, cases, mistakes, static=[0])
+    require_slopes(partial(answer, add), partial(right, add), cases[0][1:], 1)
 
 
-@exercise
+@exercise_returning(first=FLAG)
 def first_flags(answer: Answer) -> None:
     def right(last: Any, began: Any) -> Any:
         return np.vstack([began, last[:-1]])
@@ -88,14 +96,14 @@ def first_flags(answer: Answer) -> None:
         (flags("100", "101", "000", "011", "110"), flags("011")),
     ]
     mistakes: dict[str, Answer] = {
-        "a first step should come one row after a last step.": lambda last, b: np.vstack(
-            [b, last[1:]]
+        "marks last steps. A first step should come one row after them.": (
+            lambda last, b: np.vstack([b, last[1:]])
         ),
-        "the final row has wrapped round to row 0.": lambda last, began: np.roll(last, 1, axis=0),
-        "the flags moved a row earlier, not later.": lambda last, b: np.vstack(
-            [b, np.roll(last, -1, axis=0)[1:]]
+        "has the final row wrapped round to row 0.": lambda last, began: np.roll(last, 1, axis=0),
+        "moves the flags a row earlier. They should move a row later.": (
+            lambda last, b: np.vstack([b, np.roll(last, -1, axis=0)[1:]])
         ),
-        "row 0 must come from began.": lambda last, began: right(last, began & False),
+        "ignores began. Row 0 should come from it.": lambda last, began: right(last, began & False),
     }
     compare(answer, right, cases, mistakes)
 
@@ -106,12 +114,12 @@ def value_after(answer: Answer) -> None:
         return reached_value * ~terminated
 
     mistakes: dict[str, Answer] = {
-        "a truncation is treated as a termination.": lambda v, ended, cut: v * ~ended * ~cut,
-        "a task that ends just at the time limit is treated as if it went on.": lambda v, e, c: (
+        "treats a truncation as a termination.": lambda v, ended, cut: v * ~ended * ~cut,
+        "gives a future to a task that terminates just at the time limit.": lambda v, e, c: (
             v * (~e | c)
         ),
-        "a terminated episode is given a future, and should have none.": lambda v, ended, cut: v,
-        "the flags are swapped: only a termination should be 0.": lambda v, ended, cut: v * ~cut,
+        "gives a future to a terminated episode.": lambda v, ended, cut: v,
+        "has the flags swapped. Only a termination should give 0.": lambda v, ended, cut: v * ~cut,
     }
     cases = [
         ([5.0, 6.0, 7.0, 8.0], flags("0101"), flags("0011")),

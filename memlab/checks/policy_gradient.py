@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from memlab.checks.cases import compare_gradients, flags, noise, slope
-from memlab.checks.judging import Answer, compare, exercise
+from memlab.checks.cases import compare_gradients, flags, noise, require_slopes, slope
+from memlab.checks.contract import exercise
+from memlab.checks.judging import Answer, compare
 
 
 @exercise
@@ -16,11 +17,12 @@ def expected_reward(answer: Answer) -> None:
         return softmax(np.asarray(logits)) @ means
 
     mistakes: dict[str, Answer] = {
-        "logits are not probabilities until they go through a softmax.": lambda x, m: x @ m,
-        "the weighted rewards are averaged; add them.": lambda x, m: right(x, m) / len(m),
+        "takes the logits for probabilities. They need a softmax.": lambda x, m: x @ m,
+        "averages the weighted rewards. It should add them.": lambda x, m: right(x, m) / len(m),
     }
     cases = [([0.0, 0.0], [1.0, 3.0]), ([2.0, -1.0, 0.5], [-4.0, 0.0, 11.0]), ([-3.0], [2.5])]
     compare(answer, right, [*cases, (noise(7), noise(7, seed=1))], mistakes)
+    require_slopes(answer, right, cases[1], 0)
 
 
 def sums_to_come(reward: Any, last: Any, discount: float) -> Any:
@@ -40,10 +42,12 @@ def discounted_returns(answer: Answer) -> None:
         (noise(13), flags("1001100000010"), 0.9),
     ]
     mistakes: dict[str, Answer] = {
-        "the sum runs on past an episode's last step.": lambda r, end, g: right(r, end & False, g),
-        "the sum runs forwards in time.": lambda r, end, g: right(r[::-1], end[::-1], g)[::-1],
-        "the discount is not applied.": lambda r, end, g: right(r, end, 1.0),
-        "a last step loses its own reward.": lambda r, end, g: right(r * ~end, end, g),
+        "runs on past an episode's last step.": lambda r, end, g: right(r, end & False, g),
+        "sums forwards in time. It should sum backwards.": (
+            lambda r, end, g: right(r[::-1], end[::-1], g)[::-1]
+        ),
+        "leaves out the discount.": lambda r, end, g: right(r, end, 1.0),
+        "drops a last step's own reward.": lambda r, end, g: right(r * ~end, end, g),
     }
     compare(answer, right, cases, mistakes)
 
@@ -62,11 +66,13 @@ def reinforce_loss(answer: Answer) -> None:
         (noise(5, 3), [2, 0, 1, 1, 2], noise(5), -0.7),
     ]
     mistakes: dict[str, Answer] = {
-        "the sign: an optimiser goes downhill.": lambda *x: -right(*x),
-        "the baseline is not subtracted.": lambda x, a, g, b: right(x, a, g, 0),
-        "it needs the log of the probability.": partial(right, of=softmax),
-        "take the mean over steps, not the sum.": lambda *x: len(x[1]) * right(*x),
-        "[:, actions] pairs every step with every action. Pick one action from each row.": (
+        "has the wrong sign. An optimiser goes downhill.": lambda *x: -right(*x),
+        "leaves out the baseline.": lambda x, a, g, b: right(x, a, g, 0),
+        "uses the probability. It should use the log of the probability.": partial(
+            right, of=softmax
+        ),
+        "sums over the steps. It should take their mean.": lambda *x: len(x[1]) * right(*x),
+        "pairs every step with every action, as [:, actions] does.": (
             lambda x, a, g, b: -np.mean((g - b) * log_softmax(np.asarray(x), -1)[:, a])
         ),
     }

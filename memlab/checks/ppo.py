@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from memlab.checks.cases import compare_gradients, flags, noise, slope
-from memlab.checks.judging import Answer, compare, exercise, require
+from memlab.checks.contract import exercise
+from memlab.checks.judging import Answer, compare, require
 from memlab.checks.policy_gradient import sums_to_come
 
 
@@ -30,17 +31,17 @@ def gae(answer: Answer) -> None:
         ),
     ]
     mistakes: dict[str, Answer] = {
-        "the sum runs on past an episode's last step.": lambda r, v, n, end, g, lam: right(
-            r, v, n, end & False, g, lam
+        "runs on past an episode's last step.": (
+            lambda r, v, n, end, g, lam: right(r, v, n, end & False, g, lam)
         ),
-        "next_value is zeroed on every last step, so a truncation loses its future.": (
+        "zeroes next_value on every last step, so a truncation loses its future.": (
             lambda r, v, n, end, g, lam: right(r, v, n * ~end, end, g, lam)
         ),
-        "later advantages fade by λ alone, and should fade by γλ.": (
+        "fades later advantages by λ alone. They should fade by γλ.": (
             lambda r, v, n, end, g, lam: right(r, v, n, end, g, lam / g)
         ),
-        "λ is not used.": lambda r, v, n, end, g, lam: right(r, v, n, end, g, 1.0),
-        "these are the critic's targets: leave the value out.": (
+        "ignores λ.": lambda r, v, n, end, g, lam: right(r, v, n, end, g, 1.0),
+        "gives the critic's targets. It should leave the value out.": (
             lambda r, v, n, end, g, lam: right(r, v, n, end, g, lam) + v
         ),
     }
@@ -71,16 +72,16 @@ def clipped_loss(answer: Answer) -> None:
     )
     cases += [(new, old, [-0.7, 1.9, 0.4, 3.1, -1.2, -2.6, 0.0], 0.3), (old, new, noise(7), 0.1)]
     mistakes: dict[str, Answer] = {
-        "the sign: an optimiser goes downhill.": lambda *x: -right(*x),
-        "the ratio is upside down.": lambda new, old, *x: right(old, new, *x),
-        "these are logs, so the ratio is the exp of their difference.": (
+        "has the wrong sign. An optimiser goes downhill.": lambda *x: -right(*x),
+        "has the ratio upside down.": lambda new, old, *x: right(old, new, *x),
+        "divides the logs. The ratio should be the exp of their difference.": (
             lambda new, old, *x: loss(new / old, *x)
         ),
-        "the worse of the two terms must be taken, not the better.": picking(np.maximum),
-        "a ratio that moved the wrong way must not be clipped.": picking(lambda _, x: x),
-        "the clipped term is never taken.": picking(lambda x, _: x),
-        "take the minimum after multiplying by the advantage.": minimum_first,
-        "take the mean over steps, not the sum.": lambda *x: len(x[0]) * right(*x),
+        "takes the better term. It should take the worse of the two.": picking(np.maximum),
+        "clips even a ratio that moved the wrong way.": picking(lambda _, x: x),
+        "ignores the clipped term.": picking(lambda x, _: x),
+        "takes the minimum too early. It should do so after multiplying.": minimum_first,
+        "sums over the steps. It should take their mean.": lambda *x: len(x[0]) * right(*x),
     }
     compare(answer, right, cases, mistakes)
     compare_gradients(answer, slope(right), cases)
@@ -97,11 +98,15 @@ def entropy_of(answer: Answer) -> None:
         return -(chances * np.log(chances)).sum(-1).mean()
 
     mistakes: dict[str, Answer] = {
-        "the minus sign is missing.": lambda x: -right(x),
-        "sum over the actions; average only over the rows.": lambda x: right(x) / x.shape[-1],
-        "take the mean over steps, not the sum.": lambda x: right(x) * len(x),
-        "use the natural logarithm.": lambda x: right(x) / np.log(2),
-        "a probability rounded to 0, and 0 × log 0 is NaN. Try log_softmax.": log_of_chances,
+        "leaves out the minus sign.": lambda x: -right(x),
+        "averages over the actions. It should sum over the actions.": lambda x: (
+            right(x) / x.shape[-1]
+        ),
+        "sums over the steps. It should take their mean.": lambda x: right(x) * len(x),
+        "takes logs to base 2. It should use the natural logarithm.": lambda x: (
+            right(x) / np.log(2)
+        ),
+        "takes the log of a probability that rounded to 0. Try log_softmax.": log_of_chances,
     }
     certain = [[200.0, 0.0]]
     extreme = [[120.0, 119.0, -80.0], [-0.5, 3.0, 1.0], [0.0, -6.0, 0.0], [-99.0, -97.0, -98.5]]
@@ -121,10 +126,12 @@ def critic_loss(answer: Answer) -> None:
         return 0.5 * np.mean((prediction[:, 0] - target) ** 2)
 
     mistakes: dict[str, Answer] = {
-        "(n, 1) minus (n,) broadcasts to (n, n): every prediction meets every target.": (
+        "broadcasts (n, 1) minus (n,) to (n, n): every prediction meets every target.": (
             lambda prediction, target: 0.5 * np.mean((prediction - target) ** 2)
         ),
-        "it should be half the mean squared error.": lambda x, target: 2 * right(x, target),
+        "gives the whole mean squared error. It should give half.": lambda x, target: (
+            2 * right(x, target)
+        ),
     }
     cases = [
         ([[1.0], [3.0]], [1.0, 2.0]),

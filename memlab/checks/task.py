@@ -4,17 +4,17 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-import jax
 import numpy as np
 from scipy import stats
 
 from memlab.accumulation.baselines import ideal_scores
-from memlab.checks.cases import DRAWS, as_often, draws, require_index
-from memlab.checks.judging import Answer, compare, exercise, require, shown
+from memlab.checks.cases import DRAWS, as_often, draws
+from memlab.checks.contract import INDEX, NUMBER, exercise, exercise_returning
+from memlab.checks.judging import Answer, compare, require, shown
 from memlab.envs.advisers import falling_visibility
 
 
-@exercise
+@exercise_returning(reward=NUMBER, trial=NUMBER, position=INDEX)
 def next_state(answer: Answer) -> None:
     def right(
         sequence: Any, trial: int, position: int, action: int, ends: Any = (0,), wrong: int = -1
@@ -31,16 +31,15 @@ def next_state(answer: Answer) -> None:
         for position, action in product(range(len(sequence)), range(max(sequence) + 1))
     ]
     mistakes: dict[str, Answer] = {
-        "a wrong symbol costs nothing, and should cost -1.": partial(right, wrong=0),
-        "the trial ends one symbol early.": partial(right, ends=(1,)),
-        "the last symbol is never asked for.": partial(right, ends=(0, 1)),
-        "the trial must also end after the last symbol.": partial(right, ends=()),
+        "gives 0 for a wrong symbol. It should give -1.": partial(right, wrong=0),
+        "ends the trial one symbol early.": partial(right, ends=(1,)),
+        "ends the trial before it asks for the last symbol.": partial(right, ends=(0, 1)),
+        "goes on after the last symbol. The trial should end there.": partial(right, ends=()),
     }
     compare(answer, right, cases, mistakes)
-    require_index(answer(*jax.device_put((np.array([2, 0, 1]), 1, 0, 2)))[2], "position")
 
 
-@exercise
+@exercise_returning(guess=INDEX)
 def oracle_guess(answer: Answer) -> None:
     def frequencies(truth: int, p: float, symbols: int) -> Any:
         guesses = draws(lambda key, *x: answer(key, *x, symbols), truth, p)
@@ -58,13 +57,15 @@ def oracle_guess(answer: Answer) -> None:
         return p * np.eye(symbols)[truth] + above_p
 
     mistakes: dict[str, Answer] = {
-        "forgetting that an oracle can still guess the true symbol by luck.": (
+        "leaves the truth out of the random guess. Luck should find it too.": (
             lambda truth, p, n: right(truth, p, n, left_out=truth)
         ),
-        "the random guess leaves out a symbol: the last.": lambda t, p, n: right(t, p, n, n - 1),
-        "the random guess leaves out a symbol: they start at 0.": partial(right, left_out=0),
-        "p is the chance of knowing, not of guessing.": lambda t, p, n: right(t, 1 - p, n),
-        "one key is used for two draws, so they are one draw.": one_draw,
+        "leaves the last symbol out of the random guess.": lambda t, p, n: right(t, p, n, n - 1),
+        "leaves symbol 0 out of the random guess.": partial(right, left_out=0),
+        "guesses with probability p. It should know with probability p.": (
+            lambda t, p, n: right(t, 1 - p, n)
+        ),
+        "uses one key for two draws, so they are one draw.": one_draw,
     }
     cases = [(1, 0.4, 3), (0, 0.0, 2), (2, 1.0, 3), (4, 0.7, 5), (2, 0.15, 7)]
     heading = f"Here is how often each symbol came up in {DRAWS} guesses. "
@@ -76,14 +77,16 @@ def visibility_in(answer: Answer) -> None:
     cases = [(0.6, 0, 4), (0.6, 1, 4), (0.6, 3, 4), (1.0, 1, 3), (1.0, 0, 1)]
     cases += [(0.35, 0, 2), (0.35, 1, 2), (0.85, 5, 7), (0.45, 0, 1), (0.0, 1, 5), (0.9, 13, 32)]
     mistakes: dict[str, Answer] = {
-        "the last trial is number trials - 1, and there it must be 0.": lambda v, k, n: (
+        "stays above 0 in the last trial, which is number trials - 1.": lambda v, k, n: (
             v * (1 - k / n)
         ),
-        "it rises, and should fall.": lambda v, k, n: v * k / max(n - 1, 1),
-        "an only trial is a last trial, and should be played alone.": lambda v, k, n: (
+        "rises. It should fall.": lambda v, k, n: v * k / max(n - 1, 1),
+        "shows advisers in an only trial. It should be played alone.": lambda v, k, n: (
             v * (1 - k / max(n - 1, 1))
         ),
-        "in the first trial it must be the whole visibility.": lambda v, k, n: v * (n - 1 - k) / n,
+        "starts too low. The first trial should have the whole visibility.": lambda v, k, n: (
+            v * (n - 1 - k) / n
+        ),
     }
     compare(answer, falling_visibility, cases, mistakes)
 
@@ -95,10 +98,10 @@ def ideal_learner(answer: Answer) -> None:
         return stats.nbinom.cdf(failures, found, 1 / symbols).sum(axis=1)
 
     mistakes: dict[str, Answer] = {
-        "symbols that were ruled out are being tried again.": forgets_failures,
-        "the list starts one trial late.": lambda s, n, k: ideal_scores(s, n, k + 1)[1:],
-        "the score passes the length.": lambda s, n, k: ideal_scores(s, 60, k),
-        "only the first position is counted.": lambda s, n, k: ideal_scores(s, 1, k),
+        "tries symbols again that were ruled out.": forgets_failures,
+        "starts one trial late.": lambda s, n, k: ideal_scores(s, n, k + 1)[1:],
+        "gives a score that passes the length.": lambda s, n, k: ideal_scores(s, 60, k),
+        "counts only the first position.": lambda s, n, k: ideal_scores(s, 1, k),
     }
     cases = [(3, 1, 4), (2, 2, 1), (2, 3, 4), (7, 3, 2), (4, 2, 9), (5, 6, 12), (3, 24, 32)]
     compare(answer, ideal_scores, cases, mistakes, jit=False)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import expit, log_softmax, softmax
 
 from memlab.checks.cases import compare_gradients, flags, noise, slope
-from memlab.checks.judging import Answer, compare, exercise
+from memlab.checks.contract import exercise
+from memlab.checks.judging import Answer, compare
 
 
 def _discounts(*shape: int) -> Any:
@@ -23,12 +24,12 @@ def one_hot_sample(answer: Answer) -> None:
         return softmax(logits)
 
     mistakes: dict[str, Any] = {
-        "the noise is not used.": lambda logits, noise: right(logits, 0 * noise),
-        "the noise is added to the probabilities, and belongs on the logits.": (
+        "ignores the noise.": lambda logits, noise: right(logits, 0 * noise),
+        "adds the noise to the probabilities. It should go on the logits.": (
             lambda logits, noise: right(softmax(logits), noise)
         ),
-        "the value should be the one-hot draw, not the probabilities.": chances,
-        "the probabilities are added, but their value is not taken away again.": (
+        "gives the probabilities. Its value should be the one-hot draw.": chances,
+        "adds the probabilities, and never takes their value away again.": (
             lambda *x: right(*x) + chances(*x)
         ),
     }
@@ -36,10 +37,12 @@ def one_hot_sample(answer: Answer) -> None:
     cases += [(noise(5, seed=n), noise(5, seed=50 + n)) for n in range(12)]
     compare(answer, right, cases, mistakes)
     mistakes = {
-        "this is the gradient of the logits, and should be that of their softmax.": (
+        "has the gradient of the logits. It should have that of their softmax.": (
             lambda logits, _: np.eye(len(logits))
         ),
-        "the noise belongs in the draw only.": slope(lambda logits, noise: softmax(logits + noise)),
+        "lets the noise into the gradient. It should be in the draw only.": slope(
+            lambda logits, noise: softmax(logits + noise)
+        ),
     }
     compare_gradients(answer, slope(chances), cases, mistakes)
 
@@ -55,17 +58,21 @@ def balanced_kl(answer: Answer) -> None:
         return tuple(x * slope(right, n)(posterior, prior, balance) for n, x in enumerate(shares))
 
     mistakes: dict[str, Any] = {
-        "this is KL(prior ‖ posterior).": lambda q, p, balance: right(p, q, balance),
-        "the latents are averaged, and should be added.": lambda q, *x: right(q, *x) / len(q),
+        "gives KL(prior ‖ posterior). It should be the other way round.": (
+            lambda q, p, balance: right(p, q, balance)
+        ),
+        "averages over the latents. It should add them.": lambda q, *x: right(q, *x) / len(q),
     }
     cases: list[Any] = [([[0.0, 0]], [[2.0, 0]], 0.8), ([[1.0, -4]], [[-3.0, 2]], 0.3)]
     cases += [(*noise(2, 3, 4, seed=n), balance) for n, balance in enumerate((0.65, 1.0))]
     compare(answer, right, cases, mistakes)
     mistakes = {
-        "the prior should get the share `balance`.": lambda q, p, b: gradients(q, p, 1 - b),
-        "both get the whole gradient: use stop_gradient.": partial(gradients, shares=(1, 1)),
-        "only the prior moves.": partial(gradients, shares=(0, 1)),
-        "`balance` is not used.": partial(gradients, shares=(0.2, 0.8)),
+        "has the shares swapped. The prior should get `balance`.": (
+            lambda q, p, b: gradients(q, p, 1 - b)
+        ),
+        "gives both the whole gradient. Try stop_gradient.": partial(gradients, shares=(1, 1)),
+        "moves only the prior.": partial(gradients, shares=(0, 1)),
+        "ignores `balance`.": partial(gradients, shares=(0.2, 0.8)),
     }
     compare_gradients(answer, gradients, cases, mistakes, of=(0, 1))
 
@@ -79,9 +86,9 @@ def lambda_returns(answer: Answer) -> None:
         return np.array(returns[:0:-1])
 
     mistakes: dict[str, Answer] = {
-        "λ and 1 - λ are swapped.": lambda r, d, v, mix: right(r, d, v, 1 - mix),
-        "after the horizon comes the last value, not zero.": partial(right, tail=0),
-        "the sum runs forwards in time.": (
+        "has λ and 1 - λ swapped.": lambda r, d, v, mix: right(r, d, v, 1 - mix),
+        "puts zero after the horizon. It should put the last value there.": partial(right, tail=0),
+        "sums forwards in time. It should sum backwards.": (
             lambda r, d, v, mix: right(r[::-1], d[::-1], v[::-1], mix)[::-1]
         ),
     }
@@ -105,13 +112,13 @@ def step_weights(answer: Answer) -> None:
         return np.cumprod(np.vstack([alive, discount[:-1]]), axis=0)
 
     mistakes: dict[str, Answer] = {
-        "a step's own discount applies only to the steps after it.": (
+        "weights a step by its own discount. Only those before it should count.": (
             lambda alive, discount: alive * np.cumprod(discount, axis=0)
         ),
-        "a dream that starts after a real end should count for nothing.": (
+        "counts a dream that starts after a real end.": (
             lambda alive, discount: right(np.ones_like(alive), discount)
         ),
-        "the discounts are not multiplied up.": (
+        "uses only the latest discount. It should multiply them up.": (
             lambda alive, discount: np.vstack([alive, alive * discount[:-1]])
         ),
     }

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from memlab.checks.judging import Answer, compare, exercise
+from memlab.checks.contract import INDEX, exercise, exercise_returning
+from memlab.checks.judging import Answer, compare
 
 
 def _map(cities: int, seed: int) -> Any:
@@ -21,15 +22,19 @@ def _greedy(distance: Any, pick: Answer = min, from_start: bool = False) -> list
     return order
 
 
-@exercise
+@exercise_returning(order=INDEX)
 def greedy_tour(answer: Answer) -> None:
     mistakes: dict[str, Answer] = {
-        "distances are from the city where you stand, not from city 0.": partial(
+        "measures from city 0. It should measure from where you stand.": partial(
             _greedy, from_start=True
         ),
-        "this goes to the farthest city.": partial(_greedy, pick=max),
-        "the order starts with city 0.": lambda distance: _greedy(distance)[1:],
-        "the tour does not return to city 0.": lambda distance: [*_greedy(distance), 0],
+        "goes to the farthest city.": partial(_greedy, pick=max),
+        "leaves out city 0. The order should start with it.": (
+            lambda distance: _greedy(distance)[1:]
+        ),
+        "returns to city 0. It should stop at the last new city.": (
+            lambda distance: [*_greedy(distance), 0]
+        ),
     }
     maps = [(_map(*x),) for x in ((4, 3), (5, 1), (7, 2))]
     compare(answer, lambda distance: _greedy(distance), maps, mistakes, jit=False)
@@ -45,11 +50,11 @@ def shortest_length(answer: Answer) -> None:
         return min(length(distance, [0, *order, *end]) for order in orders)
 
     mistakes: dict[str, Answer] = {
-        "the tour does not return to city 0.": partial(right, end=(0,)),
-        "this is nearest neighbour, which is not always the shortest.": lambda distance: length(
-            distance, _greedy(distance)
+        "returns to city 0. It should stop at the last new city.": partial(right, end=(0,)),
+        "follows nearest neighbour, which is not always the shortest.": (
+            lambda distance: length(distance, _greedy(distance))
         ),
-        "the path has to start at city 0.": lambda distance: min(
+        "starts at any city. It should start at city 0.": lambda distance: min(
             length(distance, list(order)) for order in permutations(range(len(distance)))
         ),
     }
@@ -65,10 +70,12 @@ def seen_from(answer: Answer) -> None:
         return round(turned.real), round(turned.imag)
 
     mistakes: dict[str, Answer] = {
-        "this ignores the heading.": lambda cell, _, other: right(cell, 0, other),
-        "headings go clockwise: 1 is right.": lambda cell, to, other: right(cell, -to, other),
-        "this is the walker as seen from the other cell.": lambda a, to, b: right(b, to, a),
-        "ahead comes first, and right second.": lambda *case: right(*case)[::-1],
+        "ignores the heading.": lambda cell, _, other: right(cell, 0, other),
+        "turns the wrong way. Headings should go clockwise: 1 is right.": (
+            lambda cell, to, other: right(cell, -to, other)
+        ),
+        "gives the walker as seen from the other cell.": lambda a, to, b: right(b, to, a),
+        "gives right before ahead. Ahead should come first.": lambda *case: right(*case)[::-1],
     }
     places = [((4, 1), 0, (1, 3)), ((2, 5), 1, (6, 4)), ((0, 3), 2, (2, 8)), ((6, 2), 3, (5, 7))]
     cases = [(np.array(cell), heading, np.array(other)) for cell, heading, other in places]

@@ -3,6 +3,7 @@
 A slip is (text in the solution, what a student writes in its place, words that they must be told).
 """
 
+from fractions import Fraction
 from functools import reduce
 from itertools import accumulate, pairwise, permutations
 
@@ -23,7 +24,7 @@ from memlab.ppo.advantages import generalised_advantages
 
 SLIPS = {
     "two_rolls": [
-        ("randint(other", "randint(one", "one key is used twice"),
+        ("randint(other", "randint(one", "one key twice"),
         ("1, 7", "1, 6", "upper end"),
         ("split(key)", "split(jax.random.key(0))", "is not used"),
     ],
@@ -51,12 +52,12 @@ SLIPS = {
     ],
     "discounted_returns": [
         ("jnp.where(last, 0.0, later)", "later", "runs on past"),
-        ("discount * jnp", "jnp", "discount is not applied"),
+        ("discount * jnp", "jnp", "leaves out the discount"),
     ],
     "reinforce_loss": [
         ("-jnp.mean", "jnp.mean", "sign"),
         ("log_softmax", "softmax", "log of the probability"),
-        ("returns - baseline", "returns", "not subtracted"),
+        ("returns - baseline", "returns", "leaves out the baseline"),
         ("jnp.arange(len(actions)), actions", ":, actions", "every step with every action"),
     ],
     "gae": [
@@ -91,8 +92,8 @@ SLIPS = {
     ],
     "critic_loss": [("[:, 0]", "", "broadcasts"), ("0.5 * ", "", "half")],
     "gru_step": [
-        ("jnp.where(first[:, None], 0.0, hidden)", "hidden", "not cleared"),
-        ("keep * hidden + (1 - keep) *", "(1 - keep) * hidden + keep *", "z should keep"),
+        ("jnp.where(first[:, None], 0.0, hidden)", "hidden", "keeps the old memory"),
+        ("keep * hidden + (1 - keep) *", "(1 - keep) * hidden + keep *", "g_keep swapped"),
     ],
     "replay": [
         ("(one, hidden,", "(one, 0 * hidden,", "empty memory"),
@@ -103,9 +104,9 @@ SLIPS = {
         ("began[None]", "last[-1:]", "wrapped round"),
     ],
     "value_after": [
-        ("where(terminated", "where(terminated | truncated", "treated as a termination"),
+        ("where(terminated", "where(terminated | truncated", "as a termination"),
         ("where(terminated", "where(terminated & ~truncated", "just at the time limit"),
-        ("where(terminated", "where(truncated", "flags are swapped"),
+        ("where(terminated", "where(truncated", "flags swapped"),
     ],
     "next_state": [
         ("len(sequence) - 1", "len(sequence) - 2", "one symbol early"),
@@ -116,9 +117,9 @@ SLIPS = {
         (
             "jax.random.randint(guess_key, (), 0, symbols)",
             "(truth + jax.random.randint(guess_key, (), 1, symbols)) % symbols",
-            "can still guess the true",
+            "leaves the truth out",
         ),
-        ("0, symbols)", "0, symbols - 1)", "leaves out a symbol"),
+        ("0, symbols)", "0, symbols - 1)", "leaves the last symbol out"),
     ],
     "visibility_in": [
         ("jnp.maximum(trials - 1, 1)", "jnp.array(trials - 1)", "divides by zero"),
@@ -131,8 +132,8 @@ SLIPS = {
         ("range(length)", "range(1)", "only the first position"),
     ],
     "next_pointer": [
-        ("(last_reward > 0)", "1", "pointer stays"),
-        ("trial_ended > 0", "last_reward < 0", "also end with a reward of +1"),
+        ("(last_reward > 0)", "1", "should stay at 0"),
+        ("trial_ended > 0", "last_reward < 0", "end with a reward of +1"),
     ],
     "ideal_policy": [
         ("jnp.where(was_right.any(), was_right, ~was_wrong)", "~was_wrong", "known to be right"),
@@ -149,8 +150,8 @@ SLIPS = {
         ("(1 - informed)", "(1 - visibility)", "still right now and then"),
     ],
     "advise": [
-        ("bernoulli(knows_key", "bernoulli(visible_key", "share a key"),
-        ("visible_key, visibility", "visible_key, 1 - visibility", "seen when it should be hidden"),
+        ("bernoulli(knows_key", "bernoulli(visible_key", "one key for two draws"),
+        ("visible_key, visibility", "visible_key, 1 - visibility", "chance of being hidden"),
     ],
     "choose_elders": [
         ("argsort(scores)", "argsort(-scores)", "should be last"),
@@ -159,22 +160,26 @@ SLIPS = {
     "elder_inputs": [
         ("sequence[:-1]", "sequence[1:]", "a leak"),
         ("[0.0, 1.0]", "[0.0, 0.0]", "should be +1"),
-        ("[0.0, 1.0]", "[1.0, 0.0]", "are swapped"),
+        ("[0.0, 1.0]", "[1.0, 0.0]", "reward swapped"),
     ],
     "run_generations": [
-        ("choose_elders(tables, scores)", "tables", "not sorted"),
-        ("live(elders, key)", "live(first_elders, key)", "given the first elders"),
+        ("choose_elders(tables, scores)", "tables", "unsorted"),
+        ("live(elders, key)", "live(first_elders, key)", "every generation the first elders"),
         ("live(elders, key)", "live(elders, keys[0])", "one key"),
         ("scores.mean()", "scores.max()", "best member's score"),
         ("scores.mean()", "jnp.median(scores)", "the median"),
     ],
     "exact_score": [
-        ("jnp.cumprod(chances)", "chances", "all before it"),
+        ("jnp.cumprod(chances)", "chances", "even after a mistake"),
         ("jnp.cumprod(chances).sum()", "chances.prod()", "perfect trial"),
     ],
     "reset_layers": [
-        ("if name in names", "if name not in names", "named layers are kept"),
-        ("return {", "old.update({x: fresh[x] for x in names})\n    return {", "changed old"),
+        ("if name in names", "if name not in names", "keeps the named layers"),
+        (
+            "return {",
+            "old.update({x: fresh[x] for x in names})\n    return {",
+            "changed its argument `old`",
+        ),
     ],
     "train_generations": [
         ("train(elders, key)", "train(elders, member_keys[0])", "clones"),
@@ -206,8 +211,8 @@ SLIPS = {
         ("1 - np.cumsum(chances) ** learners", "(1 - np.cumsum(chances)) ** learners", "worst"),
     ],
     "ratchet_level": [
-        ("fidelity * (1 - fidelity**known) / (1 - fidelity)", "fidelity * known", "cuts off"),
-        ("fidelity * (1", "(1", "starts at F"),
+        ("fidelity * (1 - fidelity**known) / (1 - fidelity)", "fidelity * known", "cut off"),
+        ("fidelity * (1", "(1", "start at F"),
         ("2000", "50", "many generations"),
     ],
     "up_to_date": [
@@ -216,16 +221,16 @@ SLIPS = {
     ],
     "by_reputation": [
         (", scores.shape", "", "share one error"),
-        ("shape))", "shape), descending=True)", "highest is first"),
-        ("blur *", "blur**2 *", "not a variance"),
+        ("shape))", "shape), descending=True)", "highest first"),
+        ("blur *", "blur**2 *", "a variance"),
         ("shape))", "shape)).argsort()", "ranks"),
     ],
     "greedy_tour": [
-        ("order[-1]", "0", "not from city 0"),
-        ("return order", "return order[1:]", "starts with city 0"),
+        ("order[-1]", "0", "measures from city 0"),
+        ("return order", "return order[1:]", "leaves out city 0"),
     ],
     "shortest_length": [
-        ("else 0.0", "else distance[here, 0]", "does not return"),
+        ("else 0.0", "else distance[here, 0]", "your answer returns to city 0"),
         ("for city in left]", "for city in sorted(left, key=distance[here].item)[:1]]", "nearest"),
     ],
     "seen_from": [
@@ -233,31 +238,31 @@ SLIPS = {
         ("range(heading)", "range(0)", "ignores the heading"),
     ],
     "bayes_filter": [
-        ("belief @ transition", "transition @ belief", "a row of transition"),
+        ("belief @ transition", "transition @ belief", "transposes"),
         (" / weight.sum()", "", "add up to 1"),
     ],
     "join_stretches": [
-        ("jnp.where(reset2, b2, a2 * b1 + b2)", "a2 * b1 + b2", "wipe out the earlier b"),
-        ("reset1 | reset2", "reset2", "is lost"),
+        ("jnp.where(reset2, b2, a2 * b1 + b2)", "a2 * b1 + b2", "keeps the earlier b"),
+        ("reset1 | reset2", "reset2", "loses a reset"),
         ("= earlier, later", "= later, earlier", "act first"),
     ],
     "may_read": [
         ("(back >= 0) & ", "", "the future"),
-        ("back < span", "back <= span", "counts the step itself"),
+        ("back < span", "back <= span", "count the step itself"),
         (" & (episode[:, None] == episode)", "", "the episode before"),
-        ("jnp.cumsum(first)", "jnp.cumsum(first) - first", "belongs to the new episode"),
+        ("jnp.cumsum(first)", "jnp.cumsum(first) - first", "in the old episode"),
     ],
     "probe_accuracy": [
-        ("inputs[:learn_from], bits[:learn_from]", "inputs, bits", "among those that it learns"),
-        ("[learn_from:]", "", "includes episodes"),
+        ("inputs[:learn_from], bits[:learn_from]", "inputs, bits", "episodes of the test too"),
+        ("[learn_from:]", "", "tested on episodes"),
     ],
     "nearest_value": [
         ("< written", "<= written", "numbered `written`"),
-        ("jnp.arange(len(keys)) < written", "True", "not written yet was chosen"),
+        ("jnp.arange(len(keys)) < written", "True", "chooses a row that is not written"),
         ("jnp.square(keys - query).sum(axis=1)", "-keys @ query", "dot product"),
     ],
     "reinstated_cell": [
-        ("jnp.tanh(recalled)", "recalled", "needs its tanh"),
+        ("jnp.tanh(recalled)", "recalled", "state's tanh"),
         ("sigmoid(reinstate)", "sigmoid(admit)", "wrong gate"),
     ],
     "stay_table": [
@@ -265,8 +270,8 @@ SLIPS = {
         ("== action[:-1]", "!= action[:-1]", "switching"),
     ],
     "next_belief": [
-        ("belief * (1 - swap_prob) + (1 - belief) * swap_prob", "belief", "may swap"),
-        ("state == 0", "state == 1", "not state 1"),
+        ("belief * (1 - swap_prob) + (1 - belief) * swap_prob", "belief", "leaves out the swap"),
+        ("state == 0", "state == 1", "about state 1"),
     ],
     "masked_policy": [
         ("-1e9", "0", "still has a chance"),
@@ -274,8 +279,8 @@ SLIPS = {
     ],
     "self_attention": [
         (" / queries.shape[1] ** 0.5", "", "square root"),
-        ("where(pending,", "where(pending[:, None],", "mask is on the readers"),
-        ("axis=1", "axis=0", "runs over the readers"),
+        ("where(pending,", "where(pending[:, None],", "masks the readers"),
+        ("axis=1", "axis=0", "softmax over the readers"),
     ],
     "pooled": [
         ("jnp.maximum(pending.sum(), 1)", "len(paths)", "number of places"),
@@ -286,18 +291,18 @@ SLIPS = {
         (" + 10 * paths.laps", "", "when no path has a new block"),
     ],
     "one_hot_sample": [
-        (" + chances - stop_gradient(chances)", "", "no gradient gets through"),
+        (" + chances - stop_gradient(chances)", "", "no gradient through"),
         ("jax.nn.softmax(logits)", "logits", "gradient of the logits"),
         ("softmax(logits)", "softmax(logits + noise)", "in the draw only"),
-        (" - stop_gradient(chances)", "", "not taken away"),
+        (" - stop_gradient(chances)", "", "never takes"),
     ],
     "balanced_kl": [
         ("stop_gradient(", "(", "whole gradient"),
         ("balance * moves_prior + (1 - balance)", "(1 - balance) * moves_prior + balance", "share"),
-        (".sum()", ".sum(axis=1).mean()", "averaged"),
+        (".sum()", ".sum(axis=1).mean()", "averages"),
     ],
     "lambda_returns": [
-        ("next_value[-1]", "0 * next_value[-1]", "not zero"),
+        ("next_value[-1]", "0 * next_value[-1]", "zero after the horizon"),
         ("(1 - mix) * value + mix * later", "mix * value + (1 - mix) * later", "swapped"),
     ],
     "step_weights": [
@@ -426,7 +431,7 @@ OTHER_WAYS = {
     "two_rolls": lambda key, count: jax.random.choice(key, jnp.arange(1, 7), (2, count)),
     "count_weights": lambda w: jax.tree.reduce(lambda total, x: total + x.ravel().shape[0], w, 0),
     "scores_of": lambda g, s: jax.vmap(lambda row: jnp.argmax(jnp.append(row != s, True)))(g),
-    "smooth": lambda v, k: list(accumulate(v, lambda level, x: x + k * (level - x))),
+    "smooth": lambda v, k: jnp.array([*accumulate(v, lambda level, x: x + k * (level - x))]),
     "expected_reward": lambda logits, means: jnp.average(means, weights=jnp.exp(logits)),
     "discounted_returns": _by_recursion,
     "reinforce_loss": lambda x, a, g, b: jnp.mean(
@@ -437,7 +442,9 @@ OTHER_WAYS = {
     "entropy_of": lambda x: jnp.mean(jax.nn.logsumexp(x, 1) - (jax.nn.softmax(x) * x).sum(1)),
     "critic_loss": lambda prediction, target: jnp.square(prediction - target[:, None]).mean() / 2,
     "gru_step": _gru_step,
-    "replay": lambda step, h, xs, first: [h := step(h, xs[t], first[t]) for t in range(len(xs))],
+    "replay": lambda step, h, xs, first: jnp.stack(
+        [h := step(h, xs[t], first[t]) for t in range(len(xs))]
+    ),
     "first_flags": lambda last, began: jnp.roll(last, 1, axis=0).at[0].set(began),
     "value_after": lambda value, terminated, truncated: value - value * terminated,
     "next_state": _next_state,
@@ -518,7 +525,7 @@ OTHER_WAYS = {
     ),
     "balanced_kl": _balanced_kl,
     "lambda_returns": _lambda_returns,
-    "step_weights": lambda alive, d: [alive * d[:t].prod(0) for t in range(len(d))],
+    "step_weights": lambda alive, d: jnp.stack([alive * d[:t].prod(0) for t in range(len(d))]),
 }
 
 # More right answers, chosen to come close to what a check refuses, and the library's own.
@@ -541,7 +548,8 @@ MORE_WAYS = [
     ("MyMemory", _Notebook),
     ("MyMemory", _FadingSum),
     ("MyMemory", _SmallGRU),
-    ("advise", lambda key, p, v: 1.0 * jax.random.bernoulli(key, jnp.array([v, p]))),
+    ("advise", lambda key, p, v: jax.random.bernoulli(key, jnp.array([v, p]))),
+    ("copier_score", lambda p, v, *x: Fraction(OTHER_WAYS["copier_score"](p, v, *x))),
     ("exact_score", lambda *x: expected_score(*x)),
     ("self_attention", lambda *x: attend(*x)),
     ("pooled", lambda *x: pool(*x)),

@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -20,6 +21,13 @@ from memlab.experiments.frontier.heuristics import highest_first
 from memlab.experiments.frontier.programs import generate
 from memlab.experiments.frontier.task import Coverage
 from memlab.ppo.advantages import generalised_advantages
+
+
+def assert_names_a_fault(reason):
+    """A named mistake first says what the answer does. Any rule waits for the next sentence."""
+    for fault in re.findall(r"Likely mistake: (.*?)(?:\. |$)", reason):
+        assert re.match(r"your answer [a-z]+s\b", fault)
+        assert not re.search(r"\b(should|must|needs?|has to)\b", fault)
 
 
 def test_every_exercise_has_a_solution_two_slips_and_another_way():
@@ -54,6 +62,7 @@ def test_a_wrong_answer_fails(name, fault):
     assert outcome == "failed"
     assert not reason.startswith("It raised")
     assert len(reason) < 800
+    assert_names_a_fault(reason)
 
 
 @pytest.mark.parametrize(("name", "wrong", "misleading"), LOOK_ALIKES)
@@ -70,7 +79,8 @@ def test_the_cases_tell_each_named_mistake_from_the_rest(name, monkeypatch):
         for why, mistake in mistakes.items():
             with pytest.raises(Wrong) as failure, np.errstate(all="ignore"):
                 compare(mistake, right, inputs, mistakes, jit=False, alike=alike)
-            assert str(failure.value).endswith(f"Likely mistake: {why}")
+            assert str(failure.value).endswith(f"Likely mistake: your answer {why}")
+            assert_names_a_fault(str(failure.value))
 
     for module in (sys.modules[CHECKS[name].__module__], cases):
         monkeypatch.setattr(module, "compare", try_each_mistake)
@@ -102,6 +112,7 @@ def test_a_slip_is_rejected_and_named(name, old, new, told):
     outcome, reason = judge(name, answer(name, old, new))
     assert outcome == "failed"
     assert told in reason
+    assert_names_a_fault(reason)
 
 
 def test_untouched_stubs_are_not_attempted_yet():

@@ -67,7 +67,6 @@ SURVIVORS = {
     },
     "exact_score": {"len(sequence) → len(table)": SAME_LENGTH},
     "reset_layers": {"for name in old → for name in fresh": "Both have the same layers."},
-    "train_generations": {"jnp.stack(history) → history": AS_LIST},
     "ratchet_level": {
         "range(2000) → range(2001)": SETTLED,
         "range(2000) → range(1999)": SETTLED,

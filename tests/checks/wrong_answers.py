@@ -374,7 +374,7 @@ WRONG_ANSWERS = {
 
 # Wrong answers that agree with a named mistake on some input, and the words that would mislead.
 LOOK_ALIKES = [
-    ("two_rolls", _second_die(lambda rolls: 7 - rolls), "key is used twice"),
+    ("two_rolls", _second_die(lambda rolls: 7 - rolls), "one key twice"),
     ("two_rolls", lambda key, n: random.randint(key, (2, n), 0, 7), "upper end"),
     (
         "clipped_loss",
@@ -386,7 +386,7 @@ LOOK_ALIKES = [
     ("entropy_of", lambda x: (softmax(x) * log_softmax(x)).sum(), "minus sign"),
     ("oracle_guess", answer("oracle_guess", "truth, guess)", "guess, truth)"), "one key"),
     ("oracle_guess", answer("oracle_guess", "truth, guess)", "truth, 0)"), "Likely mistake"),
-    ("advise", answer("advise", "knows_key, p", "knows_key, p * p"), "share a key"),
+    ("advise", answer("advise", "knows_key, p", "knows_key, p * p"), "one key"),
     ("lone_params", lambda params: params.replace(visibility=0.5), "Likely mistake"),
     ("nearest_value", answer("nearest_value", "< written", "< written - 1"), "Likely mistake"),
     ("nearest_value", answer("nearest_value", ".sum(axis=1)", "[:, 0]"), "Likely mistake"),
