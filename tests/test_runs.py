@@ -3,7 +3,6 @@ import shutil
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import jax
@@ -43,7 +42,8 @@ def test_runs_saved_in_every_released_format_still_open(saved):
     record, result = json.loads(saved.read_text()), memlab.load(saved.parent)
     assert record["results"].keys() <= result.summary().keys()
     for name, value in record["results"].items():
-        jax.tree.map(partial(np.testing.assert_allclose, rtol=1e-6), result.summary()[name], value)
+        for now, then in zip(*map(jax.tree.leaves, (result.summary()[name], value)), strict=True):
+            assert now == pytest.approx(then, rel=1e-6)
     assert record["settings"].items() <= memlab.frame.runs.describe(result)["settings"].items()
 
 

@@ -21,6 +21,7 @@ from memlab.envs.batch import reset_all
 from memlab.envs.bodies import EmbodiedTask
 from memlab.errors import SettingsError
 
+Programs = list[jax.stages.Traced]
 _ENVS, _TIME = 7, 5  # unlike any usual size, so that a wrong axis shows
 
 
@@ -29,7 +30,7 @@ class _Trial:
 
     def __init__(self, thing: Any, base: type | None = None) -> None:
         self._name = type(thing).__name__
-        self.programs: list[str] = []
+        self.programs: Programs = []
         if base and not isinstance(thing, base):
             package = ".".join(base.__module__.split(".")[:2])
             raise SettingsError(f"{self._name} must be a subclass of {package}.{base.__name__}")
@@ -62,7 +63,7 @@ class _Trial:
         """`returns` names the parts, if it has to return several."""
         try:
             traced = jax.jit(lambda *x: function(*x)).trace(*given)
-            self.programs.append(traced.lower().as_text())
+            self.programs.append(traced)
         except NotImplementedError as error:
             raise SettingsError(f"{self._name} must have a method {method}") from error
         except (jax.errors.JAXTypeError, jax.errors.JAXIndexError) as error:
@@ -122,7 +123,7 @@ def _key() -> Any:
     return jax.random.PRNGKey(0)
 
 
-def check_memory(memory: Any, inputs_size: int) -> list[str]:
+def check_memory(memory: Any, inputs_size: int) -> Programs:
     trial = _Trial(memory, Memory)
     state = trial.call("initial_state", partial(memory.initial_state, _ENVS))
     rows = all(x.shape[:1] == (_ENVS,) for x in jax.tree.leaves(state))
@@ -155,7 +156,7 @@ def check_memory(memory: Any, inputs_size: int) -> list[str]:
     return trial.programs
 
 
-def check_env(env: Any, params: Any) -> list[str]:
+def check_env(env: Any, params: Any) -> Programs:
     trial = _Trial(env)
     if type(env).__module__.startswith("gymnasium") or not hasattr(env, "default_params"):
         raise SettingsError(
@@ -202,7 +203,7 @@ _NO_PARAMS = environment.Environment.default_params
 _SIX = "obs, state, reward, terminated, truncated, info"
 
 
-def check_task(task: Any) -> list[str]:
+def check_task(task: Any) -> Programs:
     trial = _Trial(task, Task)
     for name, low, high in (("actions", 2, 256), ("steps", 1, 1024)):
         value = getattr(task, name, None)
@@ -229,10 +230,11 @@ def check_task(task: Any) -> list[str]:
     if isinstance(task, EmbodiedTask):
         other = trial.call("join", task.join, _key(), world, state)
         trial.call("sight", task.sight, world, state, other)
-    return [*trial.programs, str((task.steps, task.masked))]
+    trial.call("masked", lambda: (task.steps, task.masked))
+    return trial.programs
 
 
-def check_succession(succession: Any, env: Any, members: int) -> list[str]:
+def check_succession(succession: Any, env: Any, members: int) -> Programs:
     trial = _Trial(succession, Succession)
     world = jax.eval_shape(env.draw_world, _key())
     trial.alike(

@@ -96,6 +96,10 @@ class Settings:
         """Those that another's value keeps from mattering, as with a slider at its end."""
         return {}
 
+    def in_use(self, *kept: str) -> Self:
+        """Without what was given and is `unused`, apart from the `kept`."""
+        return self.changed(*(self.unused().keys() & self.given.keys()) - {*kept})
+
     @property
     def top_score(self) -> int | None:
         """The most that a trial can score, if that is known."""

@@ -14,6 +14,7 @@ import jax
 from memlab import devices
 from memlab.errors import RunError, SettingsError
 from memlab.frame.compiled import compile_recipe
+from memlab.frame.contracts import Programs
 from memlab.frame.own import Own, Trace
 from memlab.frame.results import installed_versions
 from memlab.frame.storage import digest
@@ -31,7 +32,7 @@ def given(setting: str, own: Own) -> Any:
     return own.thing
 
 
-def traced(setting: str, own: Own, check: Callable[[Any], list[str]], sizes: Hashable = ()) -> Any:
+def traced(setting: str, own: Own, check: Callable[[Any], Programs], sizes: Hashable = ()) -> Any:
     """The object itself, with no stale code left for it. `check` gives its programs on `sizes`."""
     thing = given(setting, own)
     try:
@@ -41,13 +42,15 @@ def traced(setting: str, own: Own, check: Callable[[Any], list[str]], sizes: Has
             f"{own.name} must be hashable, since JAX files its compiled code under it. Make it a "
             "frozen dataclass, with tuples in place of lists or arrays"
         ) from error
+
+    def programs() -> str:
+        return digest([one.lower().as_text() for one in check(thing)])
+
     if own.trace is None:
         with _afresh(next(_unused_numbers)):
-            own.trace = Trace(
-                digest([_tools(), devices.on_gpu_path(), sizes]), digest(check(thing))
-            )
+            own.trace = Trace(digest([_tools(), devices.on_gpu_path(), sizes]), programs())
     # Even a new object may call a jitted helper that is stale.
-    if (cached or digest(check(thing))) != own.trace.programs:
+    if (cached or programs()) != own.trace.programs:
         compile_recipe.cache_clear()
         jax.clear_caches()
         _cached_as.clear()

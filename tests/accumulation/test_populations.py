@@ -158,7 +158,7 @@ def test_a_saved_run_keeps_its_family_and_an_older_one_can_still_give_one(tmp_pa
     [
         ({"elders": 5}, "elders must be 3, as in training; got 5"),
         ({"oracle_prob": 0.5}, "oracle_prob must be 0.33"),
-        ({"populaton": 5}, "each setting must be one of"),
+        ({"populaton": 5}, "no setting populaton. Did you mean population"),
         ({"population": 257}, "population must be a whole number from 1 to 256"),
         ({"population_by_generation": [3, 0]}, "1 to 256 values, each a whole number from 1"),
         ({"population_by_generation": [3] * 7}, "from 1 to 6 values, the number of generations"),

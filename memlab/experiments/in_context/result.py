@@ -9,6 +9,7 @@ from memlab.accumulation.baselines import best_oracle_score, ideal_scores, oracl
 from memlab.errors import SettingsError
 from memlab.experiments.in_context.settings import InContext
 from memlab.frame.results import Cost, Numbers, Result, out_of, text_bars
+from memlab.frame.settings import require_effect
 
 _LARGEST_FAMILY_IN_A_STUDY = 200
 
@@ -86,6 +87,7 @@ class InContextResult(Result):
 
         s = self.settings
         settings = s.resized(**changes).refreshed()
+        require_effect([settings.in_use(*changes)])
         then, now = s.training_only().as_dict(), settings.training_only().as_dict()
         for name in (name for name in now if now[name] != then[name]):
             raise SettingsError(

@@ -78,7 +78,7 @@ def _same_run_in_python(view: View) -> str:
     if len(each) == 1:
         return f"import memlab\nresult = memlab.run(memlab.{each[0]!r})"
     # The settings' own code leaves out a seed of 0, which is the default.
-    name, _, arguments = repr(replace(view.settings, seed=0)).partition("(")
+    name, _, arguments = repr(replace(view.settings.in_use(), seed=0)).partition("(")
     settings = f"memlab.{name}(seed=seed{'' if arguments == ')' else ', '}{arguments}"
     seeds = [one.seed for one in each]
     return f"import memlab\nresults = [memlab.run({settings}) for seed in {seeds}]"

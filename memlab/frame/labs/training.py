@@ -154,7 +154,7 @@ class TrainingLab(Lab):
     def _changed(self, settings: Any, changes: dict[str, Any]) -> Learning:
         changed = settings.changed(**changes)
         # What was set earlier may fall idle, and is kept for when it matters again.
-        require_effect([changed.changed(*(changed.unused().keys() - changes.keys()))])
+        require_effect([changed.in_use(*changes)])
         return changed.refreshed()
 
     def _compile(self, settings: Any) -> None:

@@ -16,9 +16,10 @@ from memlab.studies.arms import varied
 MOST_CURVES = 12
 
 
-def labels_of(arms: Sequence[Arm]) -> list[str]:
+def labels_of(arms: Sequence[Arm], diverged: Sequence[Any] = ()) -> list[str]:
     """What sets each arm apart from the others."""
-    names, kinds = varied([arm.settings for arm in arms]), {arm.settings.kind for arm in arms}
+    names = varied([*(arm.settings for arm in arms), *diverged])
+    kinds = {arm.settings.kind for arm in arms}
     labels = []
     for arm in arms:
         values, kind = arm.settings.as_dict(), type(arm.settings).__name__

@@ -45,6 +45,8 @@ def figure(study: Study, names: Sequence[str], ax: Axes | None, labels: Any = No
     if design in ("other-tuning", "memories-tuning", "crowd-tuning", "worlds-tuning"):
         seeds = " or ".join(map(str, counts))
         note = f"Each mark is one point of a grid: a mean of {seeds} seeds"
+    if study.diverged:
+        note += f". Arms that diverged, and are not shown: {len(study.diverged)}"
     drawn.supxlabel(note, fontsize=9, color=style.GREY)
     return drawn
 
@@ -66,7 +68,8 @@ def _general_panels(
 
     def draw(panel: Any, chosen: list[int], ax: Axes, study: Study) -> None:
         arms = [study.arms[n] for n in chosen]
-        panel(ax, arms, [labels[n] for n in chosen] if labels else comparing.labels_of(arms))
+        own = comparing.labels_of(arms, study.diverged)
+        panel(ax, arms, [labels[n] for n in chosen] if labels else own)
 
     panels: dict[str, Panel] = {}
     for curves, finals, has_scores in (("scores", "final", True), ("training", "returns", False)):
