@@ -72,7 +72,7 @@ class Diverged:
 def _diverged(metrics: dict[str, Numbers], settings: Learning) -> Diverged | None:
     """The first update that went wrong has the cause. The later ones only follow from it."""
     rows = {x: values.reshape(len(values), -1) for x, values in metrics.items()}
-    broken = {x: rows[f"broken_{x}"].any(axis=1) for x in _FROM_ENV if f"broken_{x}" in rows}
+    broken: Any = {x: rows[f"broken_{x}"].any(axis=1) for x in _FROM_ENV if f"broken_{x}" in rows}
     not_finite = (~np.isfinite(x).all(axis=1) for x in rows.values())
     wrong: Any = np.any([*broken.values(), *not_finite], axis=0)
     if not wrong.any():

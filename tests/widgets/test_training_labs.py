@@ -386,7 +386,8 @@ def test_a_control_with_no_effect_is_disabled_and_says_why(kind, change, idle, m
     lab = untrained(kind, monkeypatch)
     opening = {name: getattr(lab.settings, name) for name in change}
     lab.set(**change)
-    assert [name for name, control in lab.controls.items() if control.disabled] == [idle]
+    also = ["population"] if kind is InWeightsLab else []
+    assert [name for name, control in lab.controls.items() if control.disabled] == [idle, *also]
     assert "No effect" in lab.form.notes[idle].value
     lab.set(**opening)
     assert not lab.controls[idle].disabled
