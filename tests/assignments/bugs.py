@@ -31,6 +31,10 @@ FIRST = {
         ("probes", "clip"),
         ("- rollout.log_prob)", "- jax.lax.stop_gradient(log_prob_of(logits, rollout.action)))"),
     ),
+    "the clipped loss has no minimum": (
+        ("probes", "minimum"),
+        ("jnp.minimum(ratio * advantage, clipped * advantage)", "(clipped * advantage)"),
+    ),
     "the environments start again at each update": (
         ("CartPole", "long episodes"),
         ("(*learner, after)", "(*learner, before)"),

@@ -99,6 +99,20 @@ def _clip(work: Work) -> None:
     )
 
 
+def _minimum(work: Work) -> None:
+    back = work.once(_trained, "minimum")["back"]
+    require(
+        back > 0,
+        "During an update, the better action's ratio is thrown below 1 - ε, and the worse one's "
+        "above 1 + ε. The loss must pull them back, and yours "
+        + (
+            "pushes them on. Check the sign of the policy loss."
+            if back < 0
+            else "does not. Take the minimum of the clipped term and the unclipped one."
+        ),
+    )
+
+
 def _learns(name: str, enough: float, advice: str) -> Callable[[Work], str]:
     def check(work: Work) -> str:
         def attempt(seed: int) -> str:
@@ -202,25 +216,27 @@ _CARTPOLE = _learns(
 )
 _MAZE = _learns("T-maze", 0.9, "With no memory of the cue it is 0.5.")
 
+# Most marks are for a policy that learns: a critic alone earns under 30.
 ASSIGNMENT = Assignment(
     "assignment 1",
     ("recurrent_ppo",),
     {
         "probes": (
-            Part("value", 5, _value),
-            Part("discount", 5, _DISCOUNT),
-            Part("time limit", 5, _TIME_LIMIT),
-            Part("lambda", 5, _LAMBDA),
+            Part("value", 3, _value),
+            Part("discount", 3, _DISCOUNT),
+            Part("time limit", 3, _TIME_LIMIT),
+            Part("lambda", 3, _LAMBDA),
             Part("policy", 10, _policy),
-            Part("entropy", 5, _entropy),
-            Part("clip", 5, _clip),
+            Part("entropy", 3, _entropy),
+            Part("clip", 8, _clip),
+            Part("minimum", 7, _minimum),
         ),
-        "CartPole": (Part("long episodes", 5, _long_episodes), Part("balancing", 15, _CARTPOLE)),
+        "CartPole": (Part("long episodes", 2, _long_episodes), Part("balancing", 23, _CARTPOLE)),
         "memory": (
-            Part("clearing and replay", 10, _COUNT),
-            Part("memory at a time limit", 5, _COUNT_AT_LIMIT),
-            Part("gradient through time", 5, _through_time),
-            Part("T-maze", 20, _MAZE),
+            Part("clearing and replay", 5, _COUNT),
+            Part("memory at a time limit", 3, _COUNT_AT_LIMIT),
+            Part("gradient through time", 3, _through_time),
+            Part("T-maze", 24, _MAZE),
         ),
     },
 )

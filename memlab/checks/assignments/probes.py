@@ -121,3 +121,20 @@ class Tables:
         cue = observation @ (showing("+") - showing("-"))[0]
         after = jnp.stack([count + 1, jnp.where(cue == 0, note, weights["write"] * cue)], axis=-1)
         return after, observation @ weights["logits"], value
+
+
+@dataclass(frozen=True)
+class Jolted(Tables):
+    """The first step that moves view k's logits also throws view l's past the clip, the wrong way.
+
+    Only from then on does the weight `back` act, so it moves only if the loss pulls them back.
+    """
+
+    def init(self, key: Array) -> dict[str, Array]:
+        return super().init(key) | {"back": jnp.zeros(())}
+
+    def step(self, weights: Any, memory: Array, observation: Array) -> tuple[Array, Array, Array]:
+        after, logits, value = super().step(weights, memory, observation)
+        jolted = jnp.any(weights["logits"][VIEWS.index("k")] != 0)
+        thrown = jnp.where(jolted, weights["back"] - 0.5, 0) * jnp.array([1, -1])
+        return after, jnp.where(observation @ showing("l").T > 0, thrown, logits), value

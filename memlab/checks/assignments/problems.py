@@ -11,7 +11,7 @@ from jax.flatten_util import ravel_pytree
 
 from memlab import envs, studies
 from memlab.agents import GRU, Agent, NoMemory, Slots
-from memlab.checks.assignments.probes import Probes, Tables
+from memlab.checks.assignments.probes import Jolted, Probes, Tables
 from memlab.envs.maze import TMaze
 from memlab.evaluation import Policy, evaluate
 from memlab.frame.allowed import OneOf
@@ -102,6 +102,9 @@ PROBLEMS = {
     "clip": _problem(
         Probes(), Tables(), replace(_PROBING, updates=1, epochs=50, minibatches=1, entropy=0.0)
     ),
+    "minimum": _problem(
+        Probes(), Jolted(), replace(_PROBING, updates=1, epochs=4, minibatches=1, entropy=0.0)
+    ),
     "long episodes": _problem(Probes(), Tables(), replace(_PROBING, rollout=2)),
     "CartPole": _problem(
         envs.make("CartPole-v1")[0],
@@ -134,8 +137,8 @@ PROBLEMS = {
 def problem(name: str) -> Problem:
     """The `env`, `params`, `network` and `settings` that the marker uses, for your own trials.
 
-    `name` is "probes", "clip", "long episodes", "CartPole", "T-maze" or "sequence". The result's
-    `mean_return(weights)` scores what you trained.
+    `name` is "probes", "clip", "minimum", "long episodes", "CartPole", "T-maze" or "sequence".
+    The result's `mean_return(weights)` scores what you trained.
     """
     return PROBLEMS[OneOf(tuple(PROBLEMS)).check("name", name)]
 
