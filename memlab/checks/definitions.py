@@ -1,48 +1,69 @@
-"""Run a notebook's statements, and keep the last definition of each answer."""
+"""Run a notebook's statements without its experiments, and keep each answer's last definition."""
 
 import ast
 import codeop
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
+from unittest.mock import patch
 
-from memlab.checks.statements import Statement, needed_for
+from gymnax.environments.environment import Environment
+
+from memlab.checks.statements import Statement, names_used
+
+_STEP = Environment.step
+_CAN_STEP = ContextVar("can_step", default=True)  # a lab may be training in another thread
+
+
+class _Experiment(BaseException):
+    """Not an Exception, so that a student's own `except` lets it through."""
 
 
 class Definitions:
-    """Runs `statements` in `namespace`, from the top, watching for definitions of `names`.
+    """Runs statements in `namespace`, from the top, watching for definitions of `names`.
 
-    Whatever fails is tried again, in case it was moved above what it needs. It never replaces
-    what a statement further down has made.
+    One that steps an environment is an experiment, and stops there, unless it makes something that
+    the answers lack. One that fails is tried again, in case it was moved above what it needs. It
+    never replaces what a statement further down has made.
     """
 
-    def __init__(
-        self, statements: list[Statement], names: Collection[str], namespace: dict[str, Any]
-    ) -> None:
+    def __init__(self, names: Collection[str], namespace: dict[str, Any]) -> None:
         self.last: dict[str, Any] = {}  # None where the last definition could not run
         self.errors: dict[Statement, BaseException] = {}
+        self.experiments: list[Statement] = []
         self._names, self._namespace = names, namespace
         self._bound_at: dict[str, int] = {}
         self._defined_at: dict[str, int] = {}
         self._compile = codeop.Compile()  # it remembers a `from __future__`
 
-        needed, waiting = set(needed_for(names, statements)), dict(enumerate(statements))
+    def run(
+        self, statements: list[Statement], announce: Callable[[Statement], None] = lambda _: None
+    ) -> None:
+        used, waiting = names_used([*self._names, "*"], statements), dict(enumerate(statements))
         while True:
             self.errors, before = {}, len(waiting)
             for position, statement in list(waiting.items()):
-                # An error ends its cell, as in Jupyter, but does not hide an answer below it.
-                ended = any(x.cell == statement.cell for x in self.errors)
-                if (statement in needed or not ended) and self._run(position, statement):
-                    del waiting[position]
+                announce(statement)
+                with _environments(can_step=bool(statement.binds & used - self._namespace.keys())):
+                    if self._run(position, statement):
+                        del waiting[position]
             if len(waiting) == before:
                 return
 
     def _run(self, position: int, statement: Statement) -> bool:
         namespace, before = self._namespace, dict(self._namespace)
         try:
-            if isinstance(statement.code, SyntaxError):
+            if isinstance(statement.code, Exception):
                 raise statement.code
-            exec(self._compile(ast.Module([statement.code], []), "<notebook>", "exec"), namespace)  # type: ignore[arg-type]
-        except (Exception, SystemExit) as error:
+            module = ast.Module([statement.code], [])
+            exec(self._compile(module, statement.filename, "exec"), namespace)  # type: ignore[arg-type]
+        except (Exception, SystemExit, _Experiment) as error:
+            lacks = error.name if isinstance(error, NameError) else None
+            if isinstance(error, _Experiment) or any(lacks in x.binds for x in self.experiments):
+                self.experiments.append(statement)  # or it shows the result of one
+                namespace.update(before)  # a sweep must not leave its first value in force
+                return True
             self.errors[statement] = error
         failed = statement in self.errors
 
@@ -60,3 +81,20 @@ class Definitions:
             elif name in before:
                 namespace[name] = before[name]
         return not failed
+
+
+@contextmanager
+def _environments(can_step: bool) -> Iterator[None]:
+    earlier = _CAN_STEP.set(can_step)
+    try:
+        with patch.object(Environment, "step", _step):
+            yield
+    finally:
+        _CAN_STEP.reset(earlier)
+
+
+def _step(*arguments: Any, **more: Any) -> Any:
+    """It outlives the patch if a notebook keeps it, as in `step_all = jax.vmap(env.step)`."""
+    if not _CAN_STEP.get():
+        raise _Experiment
+    return _STEP(*arguments, **more)

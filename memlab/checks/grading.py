@@ -1,136 +1,112 @@
-"""Grade what a class has handed in. This runs the students' code, and is no sandbox."""
+"""Grade what a class has handed in, as a table with a row for each file."""
 
 import csv
+import hashlib
+import io
 import os
-import subprocess
-import sys
-import time
-from contextlib import suppress
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TextIO
+from typing import Any
 
-import psutil
+from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from memlab.checks.assignments import ASSIGNMENTS
-from memlab.checks.assignments.stages import set_in
-from memlab.checks.hand_ins import HandIns, copy_with_helpers
+from memlab.checks.assignments.stages import marks_for, set_in
+from memlab.checks.hand_ins import HandIn, HandIns
 from memlab.checks.judging import CHECKS
+from memlab.checks.marking import Marking, mark_or_recall
 from memlab.checks.notebooks import code_cells
-from memlab.checks.statements import Statement, needed_for, statements_of
+from memlab.checks.statements import names_used, statements_of
 from memlab.errors import SettingsError
-from memlab.frame.storage import as_cell, explaining, read_json, write_json
+from memlab.frame.storage import as_cell, explaining, write_csv
 
-Marks = dict[str, int | None]  # None if its check never finished
-Report = dict[str, Any]  # as `marker` writes it
+Row = dict[str, Any]  # a cell is left out if its check never finished
 
 
-def grade(folder: Path, seconds: float, out: TextIO, leave_out: Path | None = None) -> None:
-    """Write a CSV row for each file: a status, and marks for each exercise or stage in it."""
+def grade(folder: Path, timeout: float | None, out: Path | None) -> None:
+    """Write each row to `out` as it is done, or print it. An unfinished grading is carried on."""
+    which = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+    kept = user_cache_path("memlab") / "grading" / which
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         with explaining(f"read {folder}"):
             found = HandIns(Path(scratch)).under(folder)
-        if leave_out:  # the marks of an earlier run
-            found = [x for x in found if (folder / x.name).absolute() != leave_out.absolute()]
+        if out:  # the marks of an earlier run
+            found = [x for x in found if (folder / x.name).resolve() != out.resolve()]
         if not found:
             raise SettingsError(
                 f"folder must be a folder with .ipynb files in it, or a .zip file; got {folder}"
             )
-        holds = {x: statements_of(code_cells(x.file)) if x.file else [] for x in found}
-        # An assignment has columns only if somebody has handed it in.
-        handed_in = set_in([x for held in holds.values() for x in held], ASSIGNMENTS)
-        columns = [name for x in handed_in for name in (x.name, *x.columns)]
-        if not handed_in or any(map(_has_answers, holds.values())):
-            columns = ["passed", *CHECKS, *columns]
-        writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(["notebook", "status", *columns])
-        for one in tqdm(found, desc="grading", unit="file"):
-            status, marks = (
-                _grade_one(one.file, holds[one], seconds) if one.file else (one.why_not, {})
-            )
-            marks["passed"] = sum(marks.get(x) or 0 for x in CHECKS)
-            writer.writerow([as_cell(str(one.name)), status, *map(marks.get, columns)])
-            out.flush()
+        read = [_read(x) for x in found]
+        columns = ["notebook", "status", *_columns({name for _, names in read for name in names})]
+        heading: Row = {column: column for column in columns}
+        rows: list[Row] = [
+            {"notebook": str(x.name), "status": x.why_not or "not graded: not reached yet"}
+            for x, _ in read
+        ]
+        if not out:
+            print(_as_csv(columns, [heading]), end="")
+        for (one, names), row in zip(tqdm(read, "grading", unit="file"), rows, strict=True):
+            row |= _marks_of(one.file, names, timeout, kept) if one.file else {"passed": 0}
+            if out:
+                write_csv(out, _as_csv(columns, [heading, *rows]))
+            else:
+                print(_as_csv(columns, [row]), end="", flush=True)
+    shutil.rmtree(kept, ignore_errors=True)
 
 
-def _has_answers(statements: list[Statement]) -> bool:
-    """To exercises. An assignment's helper is none, though it may share a name such as `gae`."""
-    functions = [name for x in set_in(statements, ASSIGNMENTS) for name in x.functions]
-    helpers = needed_for(functions, statements) if functions else []
-    return any(x.binds & CHECKS.keys() for x in statements if x not in helpers)
+def names_to_mark(file: Path) -> list[str]:
+    """Its exercises, and the stages of its assignments, whose helpers may share such a name."""
+    statements = statements_of(code_cells(file))
+    assignments = set_in(statements, ASSIGNMENTS)
+    helpers = names_used([name for x in assignments for name in x.functions], statements)
+    bound = {name for x in statements for name in x.binds}
+    answers = [name for name in CHECKS if name in bound or ("*" in bound and not assignments)]
+    stages = [column for x in assignments for column in x.columns]
+    return answers * (not helpers.issuperset(answers)) + stages
 
 
-def _grade_one(notebook: Path, statements: list[Statement], seconds: float) -> tuple[str, Marks]:
-    """A cell or an answer that hangs or crashes costs no other mark: marking starts again."""
-    assignments, answers = set_in(statements, ASSIGNMENTS), _has_answers(statements)
-    kinds = ["exercises"] * (answers or not assignments) + ["assignments"] * bool(assignments)
-    marks: Marks = {}
-    mishaps: list[str] = []
-    errors: list[str] = []
-    for kind in kinds:
-        report, earlier = _mark(kind, notebook, seconds, None), len(mishaps)
-        while "mishap" in report:
-            mishaps.append(report.pop("mishap"))
-            if "checking" in report:
-                report["marks"][report.pop("checking")] = None
-            elif len(mishaps) > earlier + 1 or not answers or kind == "assignments":
-                break
-            report = _mark(kind, notebook, seconds, report)
-        marks, errors = marks | report["marks"], errors + report.get("errors", [])
-    for one in assignments:
-        stages = [marks[column] for column in one.columns if marks.get(column) is not None]
-        marks[one.name] = sum(filter(None, stages)) if stages else None
-    notes = (mishaps or ["graded"]) + errors
-    notes += [] if marks or mishaps else ["it defines no exercise"]
-    return "; ".join(" ".join(x.split()) for x in dict.fromkeys(notes)), marks
+def row_of(marking: Marking) -> Row:
+    marks = {x: int(marking.tried[x][x][0] == "passed") for x in CHECKS if x in marking.tried}
+    lost = 0 in marks.values()
+    notes = [*marking.mishaps.values()] or ["graded"]
+    row = marks | {"passed": sum(marks.values())}
+    for assignment in ASSIGNMENTS:
+        for column, parts in assignment.columns.items():
+            if column in marking.tried:
+                row[column], why = marks_for(parts, marking.tried[column])
+                row[assignment.name] = row.get(assignment.name, 0) + row[column]
+                notes += [f"{column} {why}"] if why else []
+                lost |= bool(why)
+    notes += marking.problems if lost or not marking.tried else []
+    notes += [] if marking.tried or marking.mishaps else ["it defines no exercise"]
+    return row | {"status": "; ".join(" ".join(x.split()) for x in notes)}
 
 
-def _mark(kind: str, notebook: Path, seconds: float, so_far: Report | None) -> Report:
-    """The marker's report. It runs among copies, so that what was handed in stays as it was."""
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        path = Path(scratch, ".marks.json")
-        try:
-            copy = copy_with_helpers(notebook, Path(scratch))
-        except OSError as error:
-            return (so_far or {"marks": {}}) | {"mishap": f"not graded: {error}"}
-        if so_far is not None:
-            write_json(path, so_far)
-        # With -P, a student's jax.py or random.py cannot stand in for the real one.
-        marker = [sys.executable, "-P", "-m", "memlab.checks.marker", kind]
-        # Each stage of an assignment writes the report as it begins, and gets the whole time.
-        restarts_clock = path if kind == "assignments" else None
-        code = _run([*marker, str(copy), str(path)], scratch, seconds, restarts_clock)
-        report: Report = read_json(path) if path.exists() else {"marks": {}}
-    if "errors" not in report:
-        what = (
-            f"timed out after {seconds:g} s" if code is None else f"crashed with exit code {code}"
-        )
-        where = f"checking {report['checking']}" if "checking" in report else "running its cells"
-        report["mishap"] = f"{what} while {where}"
-    return report
+def _read(one: HandIn) -> tuple[HandIn, list[str]]:
+    try:
+        return one, names_to_mark(one.file) if one.file else []
+    except Exception as error:  # whatever one file does, it costs only its own row
+        return HandIn(one.name, None, f"damaged: {error!r}"), []
 
 
-def _run(
-    command: list[str], folder: str, seconds: float, restarts_clock: Path | None
-) -> int | None:
-    """The exit code, or None if the time ran out."""
-    variables = os.environ | {"MPLBACKEND": "agg", "IPYTHONDIR": folder, "PYTHONUTF8": "1"}
-    variables["JAX_PLATFORMS"] = "cpu"  # marks must not depend on a card, or on who else has it
-    nowhere: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    with subprocess.Popen(command, cwd=folder, env=variables, **nowhere) as process:
-        try:
-            left = seconds
-            while left > 0:
-                with suppress(subprocess.TimeoutExpired):
-                    return process.wait(left)
-                if not (restarts_clock and restarts_clock.exists()):
-                    break
-                left = restarts_clock.stat().st_mtime + seconds - time.time()
-            return None
-        finally:
-            if process.poll() is None:
-                for one in psutil.Process(process.pid).children(recursive=True):
-                    with suppress(psutil.NoSuchProcess):
-                        one.kill()
-                process.kill()
+def _marks_of(file: Path, names: list[str], timeout: float | None, kept: Path) -> Row:
+    try:
+        return row_of(mark_or_recall(file, names, timeout, kept) if names else Marking())
+    except Exception as error:
+        return {"status": f"not graded: {error}", "passed": 0}
+
+
+def _columns(names: set[str]) -> list[str]:
+    """An assignment has columns only if somebody has handed it in."""
+    handed_in = [x for x in ASSIGNMENTS if names & x.columns.keys()]
+    columns = [name for x in handed_in for name in (x.name, *x.columns)]
+    return ["passed", *CHECKS, *columns] if names & CHECKS.keys() or not handed_in else columns
+
+
+def _as_csv(columns: list[str], rows: list[Row]) -> str:
+    text = io.StringIO()
+    cells = ([as_cell(row.get(column)) for column in columns] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(cells)
+    return text.getvalue()

@@ -1,11 +1,12 @@
 """List what a class has handed in, unpacking its zip files. Every file is accounted for."""
 
+import os
 import re
-import shutil
 import stat
+import unicodedata
 import zipfile
-import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import NamedTuple
@@ -17,9 +18,12 @@ from memlab.frame.storage import is_clutter
 MOST_MEGABYTES = 50  # in one notebook
 MOST_UNPACKED_MEGABYTES, MOST_UNPACKED_FILES = 2000, 20_000  # from all the archives together
 MOST_ARCHIVES_DEEP = 3
+MOST_FOLDERS_UP = 2  # in which a file can name a helper
 _CODE = (".ipynb", ".py", ".json", ".txt")
 _UNSAFE = re.compile(r"^/|^\w:|(^|/)\.\.(/|$)")
-_UNREADABLE_ZIP = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+_UPWARDS = re.compile(r"(?<![.\w])\.\.(?![.\w])|\.parent\b")
+_USES_BOOK = re.compile(r"\bbook\.(figure|source)\(")
+_UTF8_NAME = 0x800  # a flag of an entry in a zip file
 
 
 class HandIn(NamedTuple):
@@ -48,7 +52,7 @@ class HandIns:
             elif path.suffix.lower() == ".zip":
                 yield from self._in_archive(path, name, depth + 1)
             else:
-                why_not = _why_not(path)
+                why_not = why_not_graded(path)
                 yield HandIn(name, None if why_not else path, why_not)
         except OSError as error:
             yield HandIn(name, None, f"not graded: {error.strerror}")
@@ -82,34 +86,37 @@ class HandIns:
                     return
                 self._bytes, self._files = size, self._files + count
                 failures = {x: why for x in entries if (why := _unpack(archive, x, folder))}
-        except _UNREADABLE_ZIP as error:
+        except Exception as error:  # each kind of compression has errors of its own
             yield HandIn(name, None, f"damaged: {error}")
             return
         for entry, why_not in failures.items():
-            yield HandIn(name / entry.filename.lstrip("/"), None, why_not)
+            yield HandIn(name / _name_of(entry).lstrip("/"), None, why_not)
         if not failures or any(folder.iterdir()):
             yield from self._in_folder(folder, name, depth)
 
 
-def copy_with_helpers(notebook: Path, folder: Path) -> Path:
-    """Copy it with the neighbours that its code names, and those that they name. Return the copy.
+def with_helpers(notebook: Path) -> dict[Path, Path]:
+    """It, the files around it that its code names, and those that they name.
 
-    Copying every neighbour could mean the whole class's work, once for each notebook.
+    Each is under its place relative to the notebook's folder. Taking every neighbour could mean
+    the whole class's work, once for each notebook.
     """
-    others = {x for x in notebook.parent.iterdir() if x != notebook and not is_clutter(x)}
-    waiting = [notebook]
+    files, around = {Path(proper_name(notebook)): notebook}, notebook.resolve().parents
+    waiting = list(files)
     while waiting:
-        path = waiting.pop()
-        if path.is_dir():
-            shutil.copytree(path, folder / path.name, symlinks=True, dirs_exist_ok=True)
+        place = waiting.pop()
+        if files[place].is_dir() or why_not_graded(files[place]):
             continue
-        if path == notebook or not (folder / proper_name(path)).exists():
-            shutil.copyfile(path, folder / proper_name(path))
-        code = "" if _why_not(path) else "\n".join(code_cells(path))
-        named = {x for x in others if _names(code, x) and _size(x) <= MOST_MEGABYTES * 1e6}
-        others -= named
-        waiting += sorted(named)
-    return folder / proper_name(notebook)
+        code = "\n".join(code_cells(files[place]))
+        for steps in range(min(len(_UPWARDS.findall(code)), MOST_FOLDERS_UP) + 1):
+            folder = place.parent.joinpath(*[".."] * steps)
+            for path in sorted((notebook.parent / folder).iterdir()):
+                new = folder / proper_name(path)
+                named = new not in files and _names(code, path) and not is_clutter(path)
+                if named and path.resolve() not in around and _size(path) <= MOST_MEGABYTES * 1e6:
+                    files[new] = path
+                    waiting += [new] if new.parts.count("..") <= MOST_FOLDERS_UP else []
+    return files
 
 
 def _names(code: str, path: Path) -> bool:
@@ -118,18 +125,18 @@ def _names(code: str, path: Path) -> bool:
 
 
 def _size(path: Path) -> float:
-    if not path.exists():
-        return float("inf")  # a broken link, which cannot be copied
+    if not (path.is_file() or path.is_dir()) or not os.access(path, os.R_OK):
+        return float("inf")  # such as a broken link, which cannot be copied
     return sum(x.lstat().st_size for x in (path.rglob("*") if path.is_dir() else [path]))
 
 
-def _why_not(path: Path) -> str:
+def why_not_graded(path: Path) -> str:
     if path.suffix.lower() not in _CODE or not stat.S_ISREG(path.stat().st_mode):
         return "not graded: it is not a notebook, a .py file or a .zip file"
     if path.stat().st_size > MOST_MEGABYTES * 1e6:
         return f"too large: the limit is {MOST_MEGABYTES} MB; clear its outputs"
     try:
-        code_cells(path)
+        code, prose = ("\n".join(code_cells(path, kind)) for kind in ("code", "markdown"))
     except RunError as error:
         if isinstance(error.__cause__, OSError):
             raise error.__cause__ from None
@@ -137,12 +144,25 @@ def _why_not(path: Path) -> str:
             return "not graded: it does not hold a notebook"
         reason = str(error).removeprefix(f"{path} is ").removeprefix("missing or damaged: ")
         return f"damaged: {reason}"
+    # A chapter has the same file name as its exercises, and some of the same functions.
+    title = re.search(r"^# (\d+\.)?", prose, re.MULTILINE)
+    if title and title[1] and _USES_BOOK.search(code) and "memlab.checks" not in code:
+        return f"wrong file: it is chapter {title[1][:-1]} of the book, and not its exercises"
     return ""
+
+
+def _name_of(entry: zipfile.ZipInfo) -> str:
+    """A Mac writes UTF-8 without saying so, with accents apart."""
+    name = entry.filename
+    if not entry.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name)
 
 
 def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> str:
     """Return why it was not unpacked, or nothing."""
-    name = entry.filename.replace("\\", "/")  # as Windows PowerShell writes them
+    name = _name_of(entry).replace("\\", "/")  # as Windows PowerShell writes them
     target = folder / name
     if _UNSAFE.search(name) or not target.resolve().is_relative_to(folder.resolve()):
         return "refused: its path leads out of the zip file"
@@ -158,6 +178,6 @@ def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> s
                 file.write(content)
     except FileExistsError:
         return "refused: the zip file has another of this name"
-    except _UNREADABLE_ZIP as error:
+    except Exception as error:
         return f"damaged: {getattr(error, 'strerror', None) or error}"
     return ""

@@ -1,75 +1,122 @@
-"""The process that marks one notebook: `python -m memlab.checks.marker KIND NOTEBOOK REPORT`.
+"""The process that marks one file: `python -m memlab.checks.marker JOB`, as `marking` starts it.
 
-KIND is `exercises` or `assignments`.
-
-If REPORT is there, an earlier process hung or crashed. This one then runs only what the answers
-need, and marks those that are left.
+It logs each step before taking it, so that a step which hangs or crashes can be named.
 """
 
+import json
 import os
+import random
 import sys
+from contextlib import suppress
 from pathlib import Path
+from threading import Thread
+from typing import Any
 
+import numpy as np
+import psutil
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.text import SList
 from traitlets.config import Config
 
 from memlab.checks.assignments import ASSIGNMENTS
-from memlab.checks.assignments.stages import Work, set_in
+from memlab.checks.assignments.stages import Work
 from memlab.checks.definitions import Definitions
 from memlab.checks.judging import CHECKS, judge
-from memlab.checks.notebooks import GRADING, code_cells, reported
-from memlab.checks.statements import needed_for, statements_of
-from memlab.frame.storage import read_json, write_json
+from memlab.checks.notebooks import code_cells, is_copy, reported
+from memlab.checks.processes import end_family
+from memlab.checks.statements import Statement, statements_of
+
+_MAGICS = ("cd", "env", "run", "time", "writefile")  # an answer may depend on these
 
 
-def _shell() -> InteractiveShell:
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    # Marking installs nothing, and has no screen to draw on.
-    shell.system = lambda command: None  # type: ignore[method-assign]
-    for magic in ("pip", "conda", "matplotlib"):
-        shell.register_magic_function(lambda line: None, magic_name=magic)
-    return shell
+class _Shell(InteractiveShell):
+    """IPython without shell commands, or magics that install, draw or repeat."""
+
+    def system(self, command: str) -> None:
+        pass
+
+    def getoutput(self, *arguments: Any, **more: Any) -> SList:
+        return SList()
+
+    def run_line_magic(self, name: str, line: str, _stack_depth: int = 1) -> Any:
+        return super().run_line_magic(name, line, _stack_depth + 1) if name in _MAGICS else None
+
+    def run_cell_magic(self, name: str, line: str, cell: str) -> Any:
+        return super().run_cell_magic(name, line, cell) if name in _MAGICS else None
 
 
-def mark_exercises(notebook: Path, report: Path) -> None:
-    """The report is kept up to date, so that marks survive a later hang or crash."""
-    statements, marks = statements_of(code_cells(notebook)), {}
-    if report.exists():
-        statements, marks = needed_for(CHECKS, statements), read_json(report)["marks"]
-    ran = Definitions(statements, CHECKS, _shell().user_ns)
-    for name in [name for name in CHECKS if name in ran.last and name not in marks]:
-        write_json(report, {"marks": marks, "checking": name})
-        marks[name] = int(judge(name, ran.last[name])[0] == "passed")
-    errors = _errors(ran)
-    if 0 in marks.values():  # it may be the reason
-        errors += [problem.rstrip(".") for problem in reported]
-    write_json(report, {"marks": marks, "errors": errors})
+def mark_file(notebook: str, names: list[str], skip: list[str], log: str) -> None:
+    """Run it, and try its answers to `names`, which are exercises and columns of assignments."""
+
+    def tell(*event: Any) -> None:
+        os.write(descriptor, json.dumps(event).encode() + b"\n")
+
+    def begin(statement: Statement) -> None:
+        tell("step", f"running {statement.place}")
+        # A teacher has none of the student's other folders, so a mark must not rest on them.
+        sys.path[:] = [x for x in sys.path if x in search_path or is_copy(x)]
+        if not is_copy("."):
+            os.chdir(folder)
+
+    def watch_files(event: str, about: tuple) -> None:
+        if event != "open" or not isinstance(about[0], str | os.PathLike):
+            return
+        path, _, flags = about
+        if is_copy(path):
+            tell("opened", str(Path(path).resolve()))
+        elif loading and ran.experiments and flags & os.O_TRUNC and Path(path).is_file():
+            raise PermissionError(f"{path} is not replaced by an experiment that was cut short")
+
+    descriptor, folder = os.open(log, os.O_WRONLY | os.O_APPEND), Path.cwd()
+    shell = _Shell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    functions = [name for x in ASSIGNMENTS if x.columns.keys() & names for name in x.functions]
+    ran, loading = Definitions([*names, *functions], shell.user_ns), True
+    search_path = list(sys.path)
+    _seed()
+    sys.addaudithook(watch_files)
+    statements = statements_of(code_cells(Path(notebook)))
+    ran.run([x for x in statements if f"running {x.place}" not in skip], begin)
+    loading = False
+    for statement, error in ran.errors.items():
+        tell("problem", f"code cell {statement.cell} raised {type(error).__name__}: {error}")
+
+    stages = {column: parts for x in ASSIGNMENTS for column, parts in x.columns.items()}
+    work = Work(ran.last)
+    for name in [x for x in names if f"checking {x}" not in skip]:
+        tell("step", f"checking {name}")
+        _seed()
+        if name in CHECKS and name in ran.last:
+            broken = ran.last[name] is None
+            tell("tried", name, name, *(("failed", "") if broken else judge(name, ran.last[name])))
+        for part in stages.get(name, ()):
+            tell("tried", name, part.name, *work.try_part(part))
+        while reported:
+            tell("problem", reported.pop(0))
+    tell("step", "")
 
 
-def mark_assignments(notebook: Path, report: Path) -> None:
-    """Only what the functions need is run, since a student's own experiments may take long."""
-    statements = statements_of(code_cells(notebook))
-    so_far = read_json(report) if report.exists() else {}
-    marks, lost = so_far.get("marks", {}), so_far.get("lost", [])
-    for assignment in set_in(statements, ASSIGNMENTS):
-        names = assignment.functions
-        ran = Definitions(needed_for(names, statements), names, _shell().user_ns)
-        work, lost = Work(ran.last), lost + _errors(ran)
-        for column, parts in assignment.columns.items():
-            if column not in marks:
-                write_json(report, {"marks": marks, "lost": lost, "checking": column})
-                marks[column], why = work.try_stage(parts)
-                lost += [f"{column} {why}"] if why else []
-    write_json(report, {"marks": marks, "errors": lost + [x.rstrip(".") for x in reported]})
+def _seed() -> None:
+    """Code that shuffles with NumPy must get the same mark each time."""
+    random.seed(0)
+    np.random.seed(0)
 
 
-def _errors(ran: Definitions) -> list[str]:
-    return [f"code cell {x.cell} raised {type(y).__name__}" for x, y in ran.errors.items()]
+def _end() -> None:
+    """With whatever the notebook left running."""
+    end_family(os.getpid(), psutil.Process().children(recursive=True))
+    os._exit(0)
+
+
+def _end_with(parent: int) -> None:
+    """If the terminal is closed, there is nobody left to stop an endless loop."""
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    _end()
 
 
 if __name__ == "__main__":
-    os.environ[GRADING] = "1"
+    job = json.loads(sys.argv.pop())
+    Thread(target=_end_with, args=[job.pop("parent")], daemon=True).start()
     sys.path.append(str(Path.cwd()))  # for the student's own modules
-    kind, *paths = sys.argv[1:]
-    (mark_assignments if kind == "assignments" else mark_exercises)(*map(Path, paths))
-    os._exit(0)  # without waiting for threads that the notebook left running
+    mark_file(**job)
+    _end()

@@ -73,7 +73,7 @@ def _parser() -> ArgumentParser:
     lab.add_argument("jupyter", nargs="*", metavar="OPTION", help="for JupyterLab, after a --")
     lab.set_defaults(command=lambda arguments: launch(arguments.folder, arguments.jupyter))
 
-    marks.add_progress(_command(commands, "progress", "Show which exercises you have passed."))
+    marks.add_progress(_command(commands, "progress", "Show your marks so far."))
     marks.add_grade(_command(commands, "grade", "Run and mark students' work. This is no sandbox."))
 
     check = _command(commands, "doctor", "Print versions, the device, and advice about GPUs.")

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from memlab.cli.lab import require_jupyter
 from memlab.frame.allowed import Number
-from memlab.frame.storage import as_path, writable_csv, write_csv
+from memlab.frame.storage import as_path, writable_csv
 
 
 def add_grade(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="or a .zip file; searched to any depth")
-    limit = "the time limit for each notebook, or each stage of an assignment (default 120)"
-    parser.add_argument("--timeout", type=Number.read, default=120, metavar="SECONDS", help=limit)
+    limit = "CPU time for each statement or exercise (60), and each stage of an assignment (300)"
+    parser.add_argument("--timeout", type=Number.read, metavar="SECONDS", help=limit)
     parser.add_argument("--out", metavar="FILE", help="write a .csv that Excel opens, not stdout")
-    parser.set_defaults(command=_grade)
+    parser.set_defaults(command=_grade, carry_on=lambda _: " The same command carries on.")
 
 
 def add_progress(parser: ArgumentParser) -> None:
@@ -25,23 +25,16 @@ def add_progress(parser: ArgumentParser) -> None:
 
 
 def _grade(arguments: Namespace) -> None:
-    seconds = Number(1, 86_400).check("timeout", arguments.timeout)
+    given = arguments.timeout
+    timeout = None if given is None else Number(1, 86_400).check("timeout", given)
     folder = as_path("folder", arguments.folder)
     out = None if arguments.out is None else writable_csv("out", arguments.out)
     _prepare()
     from memlab.checks.grading import grade
 
-    if out is None:
-        grade(folder, seconds, sys.stdout)
-        return
-    table = io.StringIO()
-    try:
-        grade(folder, seconds, table, leave_out=out)
-        write_csv(out, table.getvalue())
-    except BaseException:
-        print(table.getvalue(), end="")  # the marks so far
-        raise
-    print(f"The marks are saved as {out}", file=sys.stderr)
+    grade(folder, timeout, out)
+    if out:
+        print(f"The marks are saved as {out}", file=sys.stderr)
 
 
 def _progress(arguments: Namespace) -> None:

@@ -14,7 +14,8 @@ import memlab
 from memlab.agents import Agent, NoMemory
 from memlab.checks import assignments
 from memlab.checks.assignments import ASSIGNMENTS, mark, problem
-from memlab.checks.assignments.stages import Work
+from memlab.checks.assignments.stages import Work, marks_for
+from memlab.checks.grading import names_to_mark
 from memlab.checks.judging import CHECKS
 from memlab.cli import main
 from memlab.ppo import Hyperparameters, Trainer
@@ -42,6 +43,10 @@ def marks(row, assignment):
     return [row[column] for column in (assignment.name, *assignment.columns)]
 
 
+def try_stage(work, parts):
+    return marks_for(parts, {part.name: work.try_part(part) for part in parts})
+
+
 def passed(work, assignment):
     parts = (part for stage in assignment.stages.values() for part in stage)
     return [part.name for part in parts if work.try_part(part)[0] == "passed"]
@@ -56,13 +61,16 @@ def test_the_reference_solutions_get_full_marks_in_the_notebooks_that_students_g
     files = {}
     for number, code in enumerate(SOLVED, start=1):
         files[f"assignment-{number}.ipynb"] = notebook = starter(number)
-        own_experiment = "\nwhile True: pass"
+        own_experiment = (
+            "\nfrom memlab.checks.assignments import problem"
+            "\nwhile True: recurrent_ppo(jax.random.key(0), *problem('CartPole'))"
+        )
         code = code.replace("from assignment_1 import recurrent_ppo", borrow)
         notebook.cells.append(jupytext.reads(code + own_experiment, "py:percent").cells[-1])
     one, two = graded(tmp_path, files, capsys, "--timeout", "600").values()
     assert (one["status"], two["status"]) == ("graded", "graded")
     assert list(one)[:3] == ["notebook", "status", "assignment 1"]
-    assert marks(one, FIRST) + marks(one, SECOND) == ["100", "40", "20", "40", "", "", "", ""]
+    assert marks(one, FIRST) + marks(one, SECOND) == ["100", "40", "25", "35", "", "", "", ""]
     assert marks(two, FIRST) + marks(two, SECOND) == ["", "", "", "", "100", "40", "20", "40"]
 
 
@@ -87,7 +95,7 @@ def test_a_slip_first_loses_marks_at_its_own_stage(name, monkeypatch):
     exec(code.replace(right, wrong), functions := {"__name__": "submission"})
     work, stages = Work(functions), list(assignment.stages)
     for earlier in stages[: stages.index(stage)]:
-        assert work.try_stage(assignment.stages[earlier])[1] == ""
+        assert try_stage(work, assignment.stages[earlier])[1] == ""
     [chosen] = [x for x in assignment.stages[stage] if x.name == part]
     outcome, why = work.try_part(chosen)
     assert outcome == "failed"
@@ -129,7 +137,7 @@ def through_lineage(key, env, network, weights, sequence, generations):
 def test_memlabs_own_code_earns_nothing(assignment, functions):
     work, tracer = Work(functions), sys.gettrace()
     for parts in assignment.stages.values():
-        earned, why = work.try_stage(parts)
+        earned, why = try_stage(work, parts)
         assert earned == 0
         assert "memlab's own code" in why
     assert sys.gettrace() is tracer
@@ -137,19 +145,30 @@ def test_memlabs_own_code_earns_nothing(assignment, functions):
 
 def test_the_given_weights_earn_nothing_if_they_were_fetched_earlier():
     fetched = assignments.given_weights()
-    earned, why = Work({"train_learner": lambda *_: fetched}).try_stage(SECOND.stages["learner"])
+    earned, why = try_stage(Work({"train_learner": lambda *_: fetched}), SECOND.stages["learner"])
     assert earned == 0
     assert "given_weights()" in why
 
 
-def test_a_helper_with_an_exercises_name_is_no_answer_to_it():
-    from memlab.checks.grading import _has_answers
-    from memlab.checks.statements import statements_of
+def test_a_helper_with_an_exercises_name_is_no_answer_to_it(tmp_path):
+    def has_answers(*lines):
+        (tmp_path / "a.py").write_text("\n".join(lines))
+        return "gae" in names_to_mark(tmp_path / "a.py")
 
     gae, ppo = "def gae(): pass", "def recurrent_ppo(): return gae()"
-    assert not _has_answers(statements_of([gae, ppo]))
-    assert _has_answers(statements_of([gae]))
-    assert _has_answers(statements_of([gae, "def recurrent_ppo(): pass"]))
+    assert not has_answers(gae, ppo)
+    assert has_answers(gae)
+    assert has_answers(gae, "def recurrent_ppo(): pass")
+
+
+@pytest.mark.slow
+def test_a_policy_that_learns_the_wrong_way_is_far_from_a_pass():
+    right, wrong = "policy_loss = -jnp", "policy_loss = jnp"
+    exec(SOLVED[0].replace(right, wrong), functions := {"__name__": "submission"})
+    work, parts = Work(functions), [x for stage in FIRST.stages.values() for x in stage]
+    failed = [x for x in parts if x.name in ("policy", "clip", "minimum", "balancing", "T-maze")]
+    assert [work.try_part(x)[0] for x in failed[:3]] == ["failed"] * 3  # the others take long
+    assert 100 - sum(x.marks for x in failed) < 30
 
 
 @pytest.mark.slow
@@ -183,7 +202,8 @@ def test_a_failure_that_spoils_every_part_is_explained_once(answer, words, capsy
     mark(recurrent_ppo=answer, stage="probes")
     printed = " ".join(capsys.readouterr().out.split())
     assert printed.count(words) == 1
-    assert printed.endswith("0 of 40 marks")
+    assert printed.endswith("No saved file here defines this as recurrent_ppo.")
+    assert "0 of 40 in a trial, which is no mark" in printed
 
 
 @pytest.mark.parametrize(
@@ -227,27 +247,9 @@ def test_a_stage_that_crashes_costs_only_its_own_marks(tmp_path, capsys):
         "    return network.init(key) | {'logits': 0.6 * jnp.array(showing('lk').T)}"
     )
     rows = graded(tmp_path, {"a.py": crashes_on_cartpole, "b.ipynb": starter(2)}, capsys)
-    assert marks(rows["a.py"], FIRST) == ["5", "5", "", "0"]
+    assert marks(rows["a.py"], FIRST) == ["8", "8", "", "0"]
     assert rows["a.py"]["status"] == (
         "crashed with exit code 3 while checking assignment 1 CartPole; "
         "assignment 1 probes is not finished; assignment 1 memory is not finished"
     )
     assert marks(rows["b.ipynb"], SECOND) == ["0"] * 4
-
-
-def test_each_stage_gets_the_whole_time_limit(tmp_path):
-    from memlab.checks.grading import _run
-
-    def stages(count, then=""):
-        touch = "pathlib.Path('report').touch(); time.sleep(0.5)"
-        return [
-            sys.executable,
-            "-S",
-            "-c",
-            f"import pathlib, time\nfor _ in range({count}): {touch}\n{then}",
-        ]
-
-    report = tmp_path / "report"
-    assert _run(stages(6), tmp_path, 2.5, report) == 0
-    assert _run(stages(6), tmp_path, 0.5, None) is None
-    assert _run(stages(1, then="time.sleep(99)"), tmp_path, 1, report) is None

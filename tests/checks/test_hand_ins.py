@@ -1,5 +1,6 @@
 import io
 import stat
+import unicodedata
 import zipfile
 
 import pytest
@@ -100,15 +101,30 @@ def test_archives_inside_archives_end(listed):
     }
 
 
-def test_only_the_neighbours_that_a_notebook_names_are_copied(tmp_path):
+def test_a_name_from_a_mac_keeps_its_accents(listed):
+    name = unicodedata.normalize("NFD", "Élève").encode()  # and no flag says that it is UTF-8
+    content = zipped({"#" * len(name) + "/a.ipynb": NOTEBOOK}).replace(b"#" * len(name), name)
+    assert listed({"a.zip": content}) == {"a.zip/Élève/a.ipynb": ""}
+
+
+def test_an_entry_that_cannot_be_decompressed_costs_only_its_row(listed):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("a.ipynb", NOTEBOOK * 9, zipfile.ZIP_LZMA)
+        archive.writestr("b.ipynb", NOTEBOOK)
+    found = listed({"a.zip": content.getvalue()[:41] + b"\xff" * 9 + content.getvalue()[50:]})
+    assert [why.split(":")[0] for why in found.values()] == ["damaged", ""]
+
+
+def test_only_the_files_around_it_that_a_notebook_names_are_its_helpers(tmp_path):
     files = {
-        "mine.py": "from_notebook('03-ppo.ipynb')",
+        "course/mine.py": "from_notebook('../03-ppo.ipynb')  # in the folder course",
         "03-ppo.ipynb.txt": '{"cells": [{"cell_type": "code", "source": "import tools"}]}',
         "tools.py": "",
-        "someone else.ipynb": NOTEBOOK,
+        "course/someone else.ipynb": NOTEBOOK,
     }
+    (tmp_path / "course").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    (copies := tmp_path / "copies").mkdir()
-    assert hand_ins.copy_with_helpers(tmp_path / "mine.py", copies) == copies / "mine.py"
-    assert sorted(x.name for x in copies.iterdir()) == ["03-ppo.ipynb", "mine.py", "tools.py"]
+    places = [x.as_posix() for x in hand_ins.with_helpers(tmp_path / "course/mine.py")]
+    assert places == ["mine.py", "../03-ppo.ipynb", "../tools.py"]

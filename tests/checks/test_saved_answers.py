@@ -8,7 +8,7 @@ import jupytext
 import pytest
 
 from memlab import SettingsError
-from memlab.checks import from_notebook, progress, ready
+from memlab.checks import from_notebook, marking, progress, ready
 from memlab.checks.judging import CHECKS
 from memlab.checks.overview import _by_notebook
 from memlab.cli import main
@@ -21,6 +21,7 @@ RIGHT = "import jax\ndef count_weights(w): return sum(x.size for x in jax.tree.l
 @pytest.fixture(autouse=True)
 def _in_a_students_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("memlab.checks.overview.user_cache_path", lambda name: tmp_path / ".cache")
 
 
 def saved(*cells, name="mine.ipynb"):
@@ -53,6 +54,23 @@ def saved(*cells, name="mine.ipynb"):
         ["def f(x): return 3", "f = f(1)"],
         ["def f(x, y=LATER): return 0", "LATER = 1\ndef f(x): return 3"],
         ["def g(y=LATER): return 0", "LATER = 1\ndef g(): return 3\ndef f(x): return g()"],
+        ["def f(x): return len(f\"{'a\N{NO-BREAK SPACE}b'}\")"],
+        ["A = 1; B = 2; 1 / 0", "import functools\n@functools.cache\ndef f(x): return A + B"],
+        [
+            "import dataclasses, jax\n@dataclasses.dataclass\nclass Step:\n    n: int",
+            "def f(x): return jax.tree.leaves(Step(3))[0]",
+            "jax.tree_util.register_dataclass(Step)",
+        ],
+        [
+            "from pathlib import Path\nimport sys\nsys.path.append('elsewhere')",
+            "def f(x): return 3 * ('elsewhere' in SEARCHED)\nSEARCHED = list(sys.path)",
+        ],
+        [
+            "import jax\nfrom memlab import envs\nenv, params = envs.make('CartPole-v1')",
+            "key, history, step = jax.random.key(0), [], env.step\nN = 3",
+            "def f(x):\n    history.append(step(key, env.reset(key)[1], 0))\n    return N",
+            "history.clear()\nfor N in range(9): f(N)",
+        ],
     ],
     ids=lambda cells: cells[0][:24],
 )
@@ -113,6 +131,7 @@ def test_the_overview_shows_what_has_passed_so_far(capsys):
     assert main(["progress"]) == 0
     untouched = capsys.readouterr().out
     assert untouched.count("○ ") == len(CHECKS) + 1  # and once in the key
+    assert "Assignment 2: not attempted yet" in untouched
     assert untouched.endswith("Only saved work counts.\n")
 
     jupytext.write(jupytext.read(ROOT / "solutions/02-policy-gradient.py"), "work/Copy of 2.ipynb")
@@ -123,8 +142,24 @@ def test_the_overview_shows_what_has_passed_so_far(capsys):
     assert lines[0].split() == ["○", "1.1", "✓", "1.2", "○", "1.3", "✗", "1.4"]
     assert lines[1].split() == ["✓", "2.1", "✓", "2.2", "✓", "2.3"]
     assert lines[-3].startswith(f"4 of {len(CHECKS)} passed")
-    assert "cut off.ipynb is missing or damaged" in lines[-2]
+    assert "cut off.ipynb: damaged" in lines[-2]
     assert lines[-1] == "1.4, smooth, fails in 01-jax.ipynb."
+
+
+@pytest.mark.slow
+def test_the_overview_has_assignments_and_survives_loops_and_prints(capsys, monkeypatch):
+    monkeypatch.setattr(marking, "OTHER_SECONDS", 3)
+    loops = "def smooth(values, keep):\n    print('chatter')\n    while True: pass"
+    saved(loops, "def recurrent_ppo(*x): return 1 / 0", name="course/mine.ipynb")
+    progress()
+    printed = capsys.readouterr().out
+    assert "✗ 1.4" in printed
+    assert "chatter" not in printed
+    assert "Assignment 1: 0 of 100 in course/mine.ipynb" in printed
+    assert "timed out after 3 s of CPU time while checking smooth" in printed
+    monkeypatch.delattr(marking, "mark_saved")  # nothing has changed, so nothing is marked again
+    progress()
+    assert capsys.readouterr().out == printed
 
 
 def test_the_overview_numbers_the_exercises_as_the_notebooks_do():

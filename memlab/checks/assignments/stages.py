@@ -1,14 +1,15 @@
 """What an assignment is made of, and how a student's functions are called."""
 
-import ast
 import sys
 import sysconfig
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from traceback import extract_tb
 from types import FrameType
 from typing import Any, NamedTuple
+
+import jax
 
 from memlab.checks.assignments.problems import given_weights
 from memlab.checks.judging import Wrong, outcome_of
@@ -42,12 +43,7 @@ class Assignment(NamedTuple):
 
 def set_in(statements: list[Statement], assignments: Iterable[Assignment]) -> list[Assignment]:
     """Those for which a file has a function of its own, and not one that it only borrows."""
-    own = {
-        name
-        for x in statements
-        if x.defines or not ("from_notebook" in x.reads or isinstance(x.code, ast.ImportFrom))
-        for name in x.binds
-    }
+    own = {name for x in statements if not x.borrows for name in x.binds}
     return [x for x in assignments if own.intersection(x.functions)]
 
 
@@ -90,16 +86,17 @@ class Work:
                 said.append("" if isinstance(error, Wrong) else _where(error))
                 raise
 
-        outcome, reason = outcome_of(check)
+        with jax.disable_jit(False), jax.debug_nans(False):  # a notebook may have left them on
+            outcome, reason = outcome_of(check)
         return outcome, "" if outcome == "not attempted yet" else f"{reason} {said[0]}".strip()
 
-    def try_stage(self, parts: tuple[Part, ...]) -> tuple[int, str]:
-        """Its marks, and which parts lost any, with the reason for the first."""
-        tried = {part: self.try_part(part) for part in parts}
-        marks = sum(part.marks for part, (outcome, _) in tried.items() if outcome == "passed")
-        if failed := {x.name: why for x, (outcome, why) in tried.items() if outcome == "failed"}:
-            return marks, f"fails at {', '.join(failed)}: {next(iter(failed.values())).rstrip('.')}"
-        return marks, "is not finished" if marks < sum(part.marks for part in parts) else ""
+
+def marks_for(parts: tuple[Part, ...], tried: Mapping[str, Sequence[str]]) -> tuple[int, str]:
+    """A stage's marks, and which parts lost any, with the reason for the first."""
+    marks = sum(x.marks for x in parts if x.name in tried and tried[x.name][0] == "passed")
+    if failed := {name: why for name, (outcome, why) in tried.items() if outcome == "failed"}:
+        return marks, f"fails at {', '.join(failed)}: {next(iter(failed.values())).rstrip('.')}"
+    return marks, "is not finished" if marks < sum(part.marks for part in parts) else ""
 
 
 def with_tries(attempt: Callable[[int], str]) -> str:
