@@ -1,6 +1,7 @@
 """Which exercises a student has passed so far."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from os import PathLike
@@ -17,6 +18,7 @@ from memlab.checks.statements import statements_of
 from memlab.errors import SettingsError
 from memlab.frame.storage import as_path, explaining, is_clutter
 
+_RETURNS = re.compile(r"\breturn\b")
 SIGNS = {"passed": "✓", "failed": "✗", "not attempted yet": "○"}
 CHAPTERS = {  # each file of checks, and its notebook's number
     "jax_basics": 1,
@@ -92,15 +94,13 @@ def _marked(folder: Path) -> tuple[dict[str, Marking], list[str]]:
     files = sorted(x for x in files if x.suffix.lower() in (".ipynb", ".py") and not is_clutter(x))
     if not files:
         raise SettingsError(f"folder must be the one with your notebooks in it; got {folder}")
-    markings, notes = {}, []
+    markings, notes, kept = {}, [], user_cache_path("memlab") / "progress"
     for file in tqdm(files, "marking", unit="file", leave=False, delay=1):
         name = file.relative_to(folder).as_posix()
         if why_not := why_not_graded(file):
             notes.append(f"{name}: {why_not}.")
         elif _is_begun(file) and (names := names_to_mark(file)):
-            markings[name] = mark_or_recall(
-                file, names, None, user_cache_path("memlab") / "progress"
-            )
+            markings[name] = mark_or_recall(file, names, None, kept)
     return markings, notes
 
 
@@ -110,4 +110,4 @@ def _is_begun(file: Path) -> bool:
 
     answers = {*CHECKS, *(name for x in ASSIGNMENTS for name in x.functions)}
     own = [x for x in statements_of(code_cells(file)) if x.binds & answers and not x.borrows]
-    return any("return" in x.text or "raise NotImplementedError" not in x.text for x in own)
+    return any("raise NotImplementedError" not in x.text or _RETURNS.search(x.text) for x in own)

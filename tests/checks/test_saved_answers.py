@@ -129,6 +129,7 @@ def test_a_waiting_cell_says_why_an_answer_fails(capsys):
 def test_the_overview_shows_what_has_passed_so_far(capsys):
     copy_notebooks(Path("work"))
     assert main(["progress"]) == 0
+    assert not Path(".cache").exists()  # no marker was started
     untouched = capsys.readouterr().out
     assert untouched.count("○ ") == len(CHECKS) + 1  # and once in the key
     assert "Assignment 2: not attempted yet" in untouched
