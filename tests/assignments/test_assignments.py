@@ -250,6 +250,7 @@ def test_a_stage_that_crashes_costs_only_its_own_marks(tmp_path, capsys):
     assert marks(rows["a.py"], FIRST) == ["8", "8", "0", "0"]
     assert rows["a.py"]["status"] == (
         "crashed with exit code 3 while checking assignment 1 CartPole; "
-        "assignment 1 probes is not finished; assignment 1 memory is not finished"
+        "assignment 1 probes is not finished; assignment 1 CartPole is not finished; "
+        "assignment 1 memory is not finished"
     )
     assert marks(rows["b.ipynb"], SECOND) == ["0"] * 4
