@@ -36,7 +36,7 @@ class GoalsLab(InContextLab):
         generation_scores(scores, view, [one.score_by_generation for one in view.results])
         scores.set_title("Each generation's last trial", y=1)
         if view.results:
-            panels.references(scores, view.results[0].references)
+            panels.references(scores, view.references)
             self._detail(detail, view.results)
         else:
             detail.set_axis_off()

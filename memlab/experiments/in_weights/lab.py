@@ -75,8 +75,9 @@ class InWeightsLab(TrainingLab):
 
         shown = view.results or filter(None, [view.unfinished])
         generation_scores(scores, view, [one.score_by_generation for one in shown])
-        if view.controls:
-            alone = [one.score_by_generation for one in view.controls]
+        seeds = max(len(view.results), 1)
+        if len(view.controls) >= seeds:  # each seed has its own sequence, so both need them all
+            alone = [one.score_by_generation for one in view.controls[:seeds]]
             panels.by_count(scores, alone, color=style.ORANGE, label="One lifetime, same steps")
         scores.set_title("Expected score, playing alone")
         return with_legend(figure, scores)

@@ -47,6 +47,12 @@ class View:
         return [one.training for one in self.results] or list(filter(None, [self.training]))
 
     @property
+    def references(self) -> dict[str, float]:
+        """Each seed has its own worlds, so these are means over the seeds, as the scores are."""
+        by_seed = [one.references for one in self.results]
+        return {name: float(np.mean([x[name] for x in by_seed])) for name in by_seed[0]}
+
+    @property
     def seeds(self) -> str:
         count = len(self.results)
         words = f"{count} seeds, 95% band" if count > 1 else "one seed"
@@ -130,10 +136,16 @@ def _earlier(view: View) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Each earlier run, with a faint look and a label that says how it differs from this one."""
     now = view.settings
     for result, colour in zip(view.earlier, _FAINT_COLOURS, strict=False):
+        if view.results and not _in_the_same_worlds(result.references, view.references):
+            continue  # its scores could stand above the best that these worlds allow
         then, in_force = vars(result.settings), result.settings.as_dict()
         changes = [_in_words(k, in_force[k]) for k in then if then[k] != getattr(now, k)]
         label = "Earlier: " + ",\n".join(changes)
         yield result, {"color": colour, "alpha": 0.5, "linewidth": 1.2, "label": label, "zorder": 1}
+
+
+def _in_the_same_worlds(references: dict[str, float], others: dict[str, float]) -> bool:
+    return all(np.isclose(x, others.get(name, np.nan)) for name, x in references.items())
 
 
 def _in_words(name: str, value: Any) -> str:
