@@ -98,6 +98,15 @@ def test_a_stored_crowd_outruns_the_ideal_learner_but_not_in_its_first_generatio
     assert crowd[culture.GENIUS].final.high > ideal[-1]
 
 
+def test_a_flawless_chain_levels_off_unless_its_one_elder_is_shown_three_times():
+    ratchet, chain = studies.load("ratchet"), replace(culture.LINEAGE, population=1)
+    once, thrice = (ratchet[one].scores for one in (chain, replace(chain, elders=3)))
+    gain = np.ptp(ideal_scores(3, 48, 4))
+    assert np.diff(once[:, -6:]).mean() < 0.1 * gain
+    assert np.diff(thrice[:, :8]).mean() == pytest.approx(gain, rel=0.05)
+    assert once[:, -1].max() < thrice[:, -1].min()
+
+
 def test_no_stored_first_generation_beats_the_ideal_learner():
     ideal = memlab.run(memlab.Ideal(trials=4)).score_by_trial[-1]
     for arm in studies.load("map").arms:

@@ -38,6 +38,12 @@ CHOICE_AND_VOTE = {
     "Both": LINEAGE,
 }
 PARTED_AT: list[dict[str, Any]] = [{"eval_visibility": 0.9}, {"copy_noise": 0.1}]
+# With no flaw in what is shown, all that can be lost is advice that the learner does not follow.
+FLAWLESS = {
+    "One elder": CHOICE_AND_VOTE["Neither"],
+    "One elder, shown three times": CHOICE_AND_VOTE["A vote alone"],
+    "One elder, strong oracles": replace(CHOICE_AND_VOTE["Neither"], oracle_prob=2 / 3),
+}
 
 SHRINKS_AFTER, SURVIVORS = 8, (32, 8, 4, 2, 1)
 
@@ -83,6 +89,7 @@ _crowd = [*(replace(CROWD, population=n) for n in POPULATIONS), *UNSELECTED, UNT
 _ratchet = [
     *(replace(LINEAGE, population=n, **flaw) for n, flaw in product((1, 3), IMPERFECT)),
     *(replace(one, **flaw) for one, flaw in product(CHOICE_AND_VOTE.values(), PARTED_AT)),
+    *FLAWLESS.values(),
 ]
 _lost = [*map(shrinking, SURVIVORS), shrinking(1, first=1), shrinking(1, copy_noise=0)]
 _changing = [
