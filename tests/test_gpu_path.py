@@ -70,7 +70,7 @@ def test_the_cpus_path_has_what_the_gpus_leaves_out(use_path):
 @pytest.mark.parametrize(
     ("settings", "tolerance"),
     [
-        (InContext(preset="lab", sequences=64), 1.5),
+        (InContext(steps=22_528, learning_rate=0.03, discount=0.5, sequences=64), 1.5),
         (InWeights(population=2, generations=2, symbols=3, length=4, steps=10_000), 0.5),
         (PPO(env="Truncation-probe", steps=40_960), 0),
     ],

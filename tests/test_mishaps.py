@@ -12,8 +12,8 @@ from memlab.cli import main
 from memlab.frame.design import Design
 from memlab.frame.in_progress import RunInProgress
 
-SHORT = InContext(preset="lab")
-COMMAND = ["run", "in-context", "--preset", "lab", "--json", "--out"]
+SHORT = InContext(preset="lab", steps=20_480)
+COMMAND = ["run", "in-context", "--preset", "lab", "--steps", "20480", "--json", "--out"]
 
 
 @pytest.fixture

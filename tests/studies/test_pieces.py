@@ -9,7 +9,7 @@ from memlab import InContext, RunError, registry, studies
 from memlab.cli import main
 from memlab.frame.design import Design
 
-ARMS = InContext(preset="lab"), InContext(preset="lab", visibility=0)
+ARMS = InContext(steps=20_480), InContext(steps=20_480, visibility=0)
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,7 @@ def test_parts_add_up_and_finished_pieces_are_not_run_again(tmp_path):
     assert len(pieces()) == 4
     assert half.items() < pieces().items()
 
-    alone = memlab.run(InContext(preset="lab", visibility=0, seed=1)).score_by_generation
+    alone = memlab.run(InContext(steps=20_480, visibility=0, seed=1)).score_by_generation
     np.testing.assert_array_equal(study[ARMS[1]].scores[1], alone)
     saved = studies.load(tmp_path / "small.json")
     np.testing.assert_allclose(saved[ARMS[1]].scores[1], alone, atol=6e-4)

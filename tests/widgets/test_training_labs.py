@@ -115,6 +115,8 @@ def test_twenty_slider_values_compile_nothing(lab, compilations):
     lab.train()
     lab.wait()
     assert "trained here" in lab.panel.status.value
+    lab.set(steps=20_480)
+    lab.wait()
     scores = set()
     with compilations() as compiled:
         for n in range(20):
