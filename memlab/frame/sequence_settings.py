@@ -39,8 +39,8 @@ IN_CONTEXT: Presets = {
         replace(_GRU, memory="gru-numbered", trunk=()),
         replace(_GRU, memory="none", steps=500_000),
     ),
-    # A right symbol pays at once, so a short horizon loses nothing and removes most of the noise.
-    "lab": (replace(_SLOTS, learning_rate=3e-2, discount=0.5, steps=22_528),),
+    # A short horizon would learn sooner, but strong oracles would no longer stop the generations.
+    "lab": (replace(_SLOTS, learning_rate=2e-2, gae_lambda=1.0, steps=245_760),),
     "reference": (REFERENCE,),
     "matched": matched(
         replace(_RECALL, steps=1_000_000), (*COMPARED, "recall-gated", "recall-bare", "slots")

@@ -151,12 +151,16 @@ def test_a_chapters_lab_is_the_one_whose_collapse_the_book_reports(no_training, 
 
 
 @pytest.mark.slow
-def test_at_an_oracle_probability_of_nine_tenths_the_preset_decides():
+def test_as_on_the_map_strong_oracles_fail_unless_they_are_often_hidden():
     lab = move(InContextLab(), oracle_prob=0.9)
-    short = last_generation(three_seeds(lab))
-    longer = last_generation(three_seeds(move(lab, preset="quick")))
-    assert short.mean() > 12
-    assert longer.mean() < short.mean() - 3
+    lab.add_seeds()
+    lab.add_seeds()
+    lab.wait()
+    in_full_view = last_generation(lab.results).mean()
+    assert in_full_view < 11  # about one seed in five passes 10, as on the map
+    assert last_generation(three_seeds(move(lab, visibility=0.5))).mean() > 13
+    lab.set(visibility=1, discount=0.5)  # chapter 7: the edge depends on the training
+    assert last_generation(three_seeds(lab)).mean() > 11
 
 
 @pytest.mark.slow
