@@ -48,6 +48,12 @@ class View:
         return [one.training for one in self.results] or list(filter(None, [self.training]))
 
     @property
+    def references(self) -> dict[str, Numbers]:
+        """Each seed has its own worlds, so these are means over the seeds, as the scores are."""
+        by_seed = [one.references for one in self.results]
+        return {name: np.mean([x[name] for x in by_seed], axis=0) for name in by_seed[0]}
+
+    @property
     def seeds(self) -> str:
         count = len(self.results)
         words = f"{count} seeds, 95% band" if count > 1 else "one seed"
@@ -131,11 +137,20 @@ def _earlier(view: View) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Each earlier run, with a faint look and a label that says how it differs from this one."""
     now = view.settings
     for result, colour in zip(view.earlier, _FAINT_COLOURS, strict=False):
+        if view.results and not _in_the_same_worlds(result.references, view.references):
+            continue  # its scores could stand above the best that these worlds allow
         then, in_force = result.settings.as_dict(), now.as_dict()
         differ = (x for x in varied([result.settings, now]) if then[x] != in_force[x])
         changes = [_in_words(name, then[name]) for name in differ]
         label = "Earlier: " + ",\n".join(changes)
         yield result, {"color": colour, "alpha": 0.5, "linewidth": 1.2, "label": label, "zorder": 1}
+
+
+def _in_the_same_worlds(references: dict[str, Any], others: dict[str, Any]) -> bool:
+    return all(
+        np.shape(x) == np.shape(others.get(name)) and np.allclose(x, others.get(name, np.nan))
+        for name, x in references.items()
+    )
 
 
 def _in_words(name: str, value: Any) -> str:
