@@ -68,3 +68,17 @@ def test_one_long_life_is_drawn_for_the_same_seeds_as_the_generations():
     assert one_life((run, run), (alone,)) is None
     assert one_life((run,), (alone, luckier)) == pytest.approx(alone.score_by_generation)
     assert one_life((run, run), (alone, luckier)) == pytest.approx(alone.score_by_generation + 1)
+
+
+def test_in_a_changing_world_the_tour_lab_draws_each_generations_own_references():
+    lab = TourLab()
+    run, count = lab.result, lab.settings.generations
+    steps = np.arange(count)
+    changing = {
+        "references": {name: x + steps for name, x in run.references.items()},
+        "family_map": np.stack([run.measured["family_map"]] * count),
+    }
+    moved = replace(run, settings=run.settings.changed(change=0.5), measured=run.measured | changing)
+    drawn = lines(lab, View(moved.settings, (moved, moved), earlier=(run,)))
+    assert drawn["Shortest tour"][:count] == pytest.approx(run.references["shortest_tour"] + steps)
+    assert not any(label.startswith("Earlier") for label in drawn)

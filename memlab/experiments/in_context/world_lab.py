@@ -57,8 +57,12 @@ class TourLab(GoalsLab):
     def _detail(self, ax: Axes, results: Sequence[InContextResult]) -> None:
         shown: Any = results[0].measured
         world, routes = shown["family_map"], shown["family_routes"]
-        first = worlds.route(ax, world, routes[0], color=style.ORANGE, linewidth=6, alpha=0.4)
+        if world.ndim == 3:  # a map for each generation: the first route was on another
+            world, first = world[-1], "The map changes. Last"
+        else:
+            wide = worlds.route(ax, world, routes[0], color=style.ORANGE, linewidth=6, alpha=0.4)
+            first = f"First (wide) {wide:.2f}, last"
         last = worlds.route(ax, world, routes[-1])
         worlds.cities(ax, world)
-        ax.set(xticks=(), yticks=(), xlabel=f"First (wide) {first:.2f}, last (thin) {last:.2f}")
+        ax.set(xticks=(), yticks=(), xlabel=f"{first} (thin) {last:.2f}")
         ax.set_title("One lineage's best routes", y=1)
