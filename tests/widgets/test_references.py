@@ -78,7 +78,9 @@ def test_in_a_changing_world_the_tour_lab_draws_each_generations_own_references(
         "references": {name: x + steps for name, x in run.references.items()},
         "family_map": np.stack([run.measured["family_map"]] * count),
     }
-    moved = replace(run, settings=run.settings.changed(change=0.5), measured=run.measured | changing)
+    moved = replace(
+        run, settings=run.settings.changed(change=0.5), measured=run.measured | changing
+    )
     drawn = lines(lab, View(moved.settings, (moved, moved), earlier=(run,)))
     assert drawn["Shortest tour"][:count] == pytest.approx(run.references["shortest_tour"] + steps)
     assert not any(label.startswith("Earlier") for label in drawn)
