@@ -1,22 +1,42 @@
-"""How an answer is tried, and how a failure is explained."""
+"""How a check is listed and run, what every answer owes to it, and how a failure is worded."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 Answer = Callable[..., Any]
-CHECKS: dict[str, Callable[[Any], None]] = {}  # in the order of the notebooks
-_TRACING_ERRORS = jax.errors.JAXTypeError, jax.errors.JAXIndexError
+Check = Callable[[Any], None]
+CHECKS: dict[str, Check] = {}  # in the order of the notebooks
+SIGNS = {"passed": "✓", "failed": "✗", "not attempted yet": "○"}
+TRACING_ERRORS = jax.errors.JAXTypeError, jax.errors.JAXIndexError
 
 
 class Wrong(Exception):
     """The message is for the student."""
+
+
+class Kind(NamedTuple):
+    dtypes: str  # NumPy's letters for the kinds of dtype that will do
+    advice: str
+
+
+NUMBER = Kind("biufO", "It must be a real number.")  # O admits a Fraction
+INDEX = Kind("iu", "An index must be an integer. Arithmetic with 0.0 or 1.0 makes a float.")
+FLAG = Kind("b", "A flag must be a boolean. Arithmetic makes a number, and &, | and ~ do not.")
+
+
+def exercise(**parts: Kind) -> Callable[[Check], None]:
+    """List a check under its name. Give the answer's `parts`, unless it returns only numbers."""
+
+    def add(check: Check) -> None:
+        CHECKS[check.__name__] = wraps(check)(partial(_watching, check, parts))
+
+    return add
 
 
 def judge(name: str, answer: Any) -> tuple[str, str]:
@@ -28,24 +48,26 @@ def judge(name: str, answer: Any) -> tuple[str, str]:
     return outcome_of(lambda: CHECKS[name](answer))
 
 
-def outcome_of(check: Callable[[], None]) -> tuple[str, str]:
+def outcome_of(
+    check: Callable[[], str | None], where: Callable[[Exception], str] = lambda _: ""
+) -> tuple[str, str]:
+    """As `judge`. A check that passes may say what it measured. `where` places an error."""
     try:
         # A mark must not depend on the device, or on how the notebook has set JAX up.
         with jax.default_matmul_precision("highest"), jax.enable_x64(False):
-            check()
+            return "passed", check() or ""
     except NotImplementedError:
         return "not attempted yet", ""
     except Wrong as wrong:
         return "failed", str(wrong)
-    except _TRACING_ERRORS as error:
+    except TRACING_ERRORS as error:
         return "failed", (
             f"It has to work under jit, and there it raised {type(error).__name__}. A traced value "
             "cannot go through if, and, or, int(), max() or NumPy, or be a boolean index. "
-            "Use jnp.where and jax.numpy."
+            f"Use jnp.where and jax.numpy.{where(error)}"
         )
     except Exception as error:
-        return "failed", f"It raised {_explained(error)}"
-    return "passed", ""
+        return "failed", f"It raised {explained(error)}{where(error)}"
 
 
 def require(condition: Any, message: str) -> None:
@@ -56,19 +78,6 @@ def require(condition: Any, message: str) -> None:
 def likely(fault: str) -> str:
     """`fault` says what the answer does. A rule may follow, in a sentence of its own."""
     return f"\nLikely mistake: your answer {fault}"
-
-
-def same(actual: Any, expected: Any) -> bool:
-    """Equal in shape and, up to rounding, in value. A list will do for an array or a tuple."""
-    if isinstance(expected, dict):
-        alike = isinstance(actual, dict) and actual.keys() == expected.keys()
-        return alike and all(same(actual[key], expected[key]) for key in expected)
-    try:
-        one, other = np.asarray(actual, float), np.asarray(expected, float)
-    except (TypeError, ValueError):
-        return False
-    alike = actual is not None and one.shape == other.shape
-    return alike and np.allclose(one, other, rtol=1e-4, atol=1e-4, equal_nan=True)
 
 
 def shown(value: Any) -> str:
@@ -88,91 +97,7 @@ def shown(value: Any) -> str:
     return repr(value)
 
 
-def compare(
-    answer: Answer,
-    right: Answer,
-    cases: Sequence[Sequence[Any]],
-    mistakes: Mapping[str, Answer],
-    jit: bool = True,
-    static: Sequence[int] = (),
-    alike: Callable[[Any, Any], bool] = same,
-    heading: str = "",
-) -> None:
-    """Require `answer` to agree with `right` on each case, smallest first.
-
-    A failure is named after one of the `mistakes` only if that does what the answer does on every
-    case. Lists become arrays: JAX's for the answer, and NumPy's (nothing to compile) for the rest.
-    """
-    plain = [[np.array(x) if isinstance(x, list) else x for x in case] for case in cases]
-
-    def arguments(n: int) -> list[Any]:
-        # As jit would pass them. Unlike a Python number, an array can be divided by zero.
-        return [
-            jax.device_put(x)
-            if isinstance(given, list) or (jit and i not in static)
-            else deepcopy(x)
-            for i, (given, x) in enumerate(zip(cases[n], plain[n], strict=True))
-        ]
-
-    @cache
-    def outcome(n: int) -> Any:
-        return _attempt(answer, arguments(n))
-
-    def explains(mistake: Answer, n: int) -> bool:
-        with np.errstate(all="ignore"):
-            wrong = _attempt(mistake, plain[n])
-        raised = [isinstance(x, Exception) for x in (outcome(n), wrong)]
-        return all(raised) if any(raised) else alike(outcome(n), wrong)
-
-    for n, case in enumerate(plain):
-        actual, expected = outcome(n), right(*case)
-        if isinstance(actual, (Wrong, NotImplementedError, *_TRACING_ERRORS)):
-            raise actual
-        if not isinstance(actual, Exception) and alike(actual, expected):
-            continue
-        names = inspect.signature(right).parameters
-        given = "".join(f"  {name} = {shown(x)}\n" for name, x in zip(names, case, strict=False))
-        if isinstance(actual, Exception):
-            raise Wrong(f"{heading}With\n{given}it raised {_explained(actual)}") from actual
-        every = [n, *range(len(cases))]  # this case first, since it rules most mistakes out
-        fits = [why for why, wrong in mistakes.items() if all(explains(wrong, m) for m in every)]
-        if all(_is_pair_ending_in(outcome(m), right(*plain[m])) for m in every):
-            fits.append("returns scan's last carry too. It should return only the outputs.")
-        raise Wrong(
-            f"{heading}With\n{given}expected {shown(expected)}\nbut got  {shown(actual)}"
-            + (likely(fits[0]) if fits else _remark(actual, expected))
-        )
-    if jit:
-        for n in range(len(cases)):
-            jax.jit(answer, static_argnums=static).trace(*arguments(n))
-
-
-def _attempt(function: Answer, arguments: Sequence[Any]) -> Any:
-    """What it returns, or else the error that it raises."""
-    try:
-        return function(*arguments)
-    except Exception as error:
-        return error
-
-
-def _is_pair_ending_in(actual: Any, expected: Any) -> bool:
-    return isinstance(actual, tuple) and len(actual) == 2 and same(actual[1], expected)
-
-
-def _remark(actual: Any, expected: Any) -> str:
-    """What can be said of one wrong value without guessing at its cause."""
-    if actual is None:
-        return "\nA function gives None when it reaches no return statement."
-    if not isinstance(actual, jax.Array | np.ndarray):
-        return ""
-    if actual.shape != np.shape(expected):
-        return f"\nThe shape should be {np.shape(expected)}, and is {actual.shape}."
-    if np.isnan(actual).any():
-        return "\nA NaN appears when code divides by zero, overflows, or takes a log of 0 or less."
-    return ""
-
-
-def _explained(error: Exception) -> str:
+def explained(error: Exception) -> str:
     if "truth value of an array" in str(error):  # NumPy's own advice, any() or all(), misleads
         return (
             "ValueError: a whole array cannot go through if, and, or, not or max(). "
@@ -181,3 +106,48 @@ def _explained(error: Exception) -> str:
     # JAX's messages are long. A first line that ends in a colon needs the next one too.
     first, second, *_ = [*filter(None, str(error).splitlines()), "", ""]
     return f"{type(error).__name__}: {first}" + (f" {second}" if first.endswith(":") else "")
+
+
+def _watching(check: Check, parts: dict[str, Kind], answer: Answer) -> None:
+    """Right values are not enough: the cells that use an answer need more of each call."""
+    calls = []
+
+    def watched(*arguments: Any) -> Any:
+        before = jax.tree.map(lambda x: x.copy() if type(x) is np.ndarray else x, arguments)
+        result = answer(*arguments)
+        _require_unchanged(answer, before, arguments)
+        dtypes = jax.tree.map(lambda x: getattr(x, "dtype", type(x)), result)
+        calls.append((dtypes, any(isinstance(x, jax.Array) for x in arguments)))
+        return result
+
+    check(watched)  # first, because a wrong value says more than a wrong type
+    for dtypes, in_jax in calls:
+        _require_kinds(dtypes, parts or {"result": NUMBER}, in_jax)
+
+
+def _require_unchanged(answer: Answer, before: tuple, after: tuple) -> None:
+    def kept(old: Any, new: Any) -> bool:
+        return np.array_equal(old, new) if type(old) is np.ndarray else old is new
+
+    for n, (old, new) in enumerate(zip(before, after, strict=True)):
+        alike = len({jax.tree.structure(x) for x in (old, new)}) == 1
+        if not (alike and jax.tree.all(jax.tree.map(kept, old, new))):
+            *_, name = inspect.signature(answer).bind_partial(*after[: n + 1]).arguments
+            raise Wrong(
+                f"Your answer changed its argument `{name}`, which the caller still needs. It was\n"
+                f"  {shown(old)}\nand is now\n  {shown(new)}\n"
+                "Change a copy. A row or a slice of a NumPy array is not a copy."
+            )
+
+
+def _require_kinds(dtypes: Any, parts: dict[str, Kind], in_jax: bool) -> None:
+    # One array may hold all the parts, as its rows.
+    apart = len(parts) > 1 and isinstance(dtypes, tuple | list)
+    for n, (name, kind) in enumerate(parts.items()):
+        part, start = dtypes[n] if apart else dtypes, f"The values are right, but your `{name}`"
+        require(
+            not (in_jax and isinstance(part, tuple | list)),
+            f"{start} is a {type(part).__name__}. JAX needs one array, which jnp.stack can make.",
+        )
+        for dtype in map(np.dtype, jax.tree.leaves(part)):
+            require(dtype.kind in kind.dtypes, f"{start} has the type {dtype}. {kind.advice}")

@@ -1,4 +1,4 @@
-"""The process that marks one file: `python -m memlab.checks.marker JOB`, as `marking` starts it.
+"""The process that `marking` starts, to run one file and try its answers.
 
 It logs each step before taking it, so that a step which hangs or crashes can be named.
 """
@@ -20,11 +20,9 @@ from traitlets.config import Config
 
 from memlab.checks.assignments import ASSIGNMENTS
 from memlab.checks.assignments.stages import Work
-from memlab.checks.definitions import Definitions
 from memlab.checks.judging import CHECKS, judge
-from memlab.checks.notebooks import code_cells, is_copy, reported
-from memlab.checks.processes import end_family
-from memlab.checks.statements import Statement, statements_of
+from memlab.checks.marking import end_family
+from memlab.checks.notebooks import Definitions, Statement, is_copy, reported, statements_in
 
 _MAGICS = ("cd", "env", "run", "time", "writefile")  # an answer may depend on these
 
@@ -43,6 +41,14 @@ class _Shell(InteractiveShell):
 
     def run_cell_magic(self, name: str, line: str, cell: str) -> Any:
         return super().run_cell_magic(name, line, cell) if name in _MAGICS else None
+
+
+def main() -> None:
+    job = json.loads(sys.argv.pop())
+    Thread(target=_end_with, args=[job.pop("parent")], daemon=True).start()
+    sys.path.append(str(Path.cwd()))  # for the student's own modules
+    mark_file(**job)
+    _end()
 
 
 def mark_file(notebook: str, names: list[str], skip: list[str], log: str) -> None:
@@ -74,7 +80,7 @@ def mark_file(notebook: str, names: list[str], skip: list[str], log: str) -> Non
     search_path = list(sys.path)
     _seed()
     sys.addaudithook(watch_files)
-    statements = statements_of(code_cells(Path(notebook)))
+    statements = statements_in(Path(notebook))
     ran.run([x for x in statements if f"running {x.place}" not in skip], begin)
     loading = False
     for statement, error in ran.errors.items():
@@ -111,12 +117,4 @@ def _end_with(parent: int) -> None:
     """If the terminal is closed, there is nobody left to stop an endless loop."""
     with suppress(psutil.NoSuchProcess):
         psutil.Process(parent).wait()
-    _end()
-
-
-if __name__ == "__main__":
-    job = json.loads(sys.argv.pop())
-    Thread(target=_end_with, args=[job.pop("parent")], daemon=True).start()
-    sys.path.append(str(Path.cwd()))  # for the student's own modules
-    mark_file(**job)
     _end()

@@ -7,11 +7,14 @@ environment. It does so in a process of its own, among copies. It is no sandbox.
 import hashlib
 import json
 import os
+import re
 import shutil
+import signal
 import site
+import subprocess
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -21,15 +24,18 @@ from typing import Any
 import matplotlib
 import psutil
 
-from memlab.checks.hand_ins import MOST_FOLDERS_UP, with_helpers
-from memlab.checks.notebooks import GRADING
-from memlab.checks.processes import Watched
+from memlab.checks.notebooks import GRADING, MOST_MEGABYTES, code_cells, proper_name, why_not_graded
 from memlab.errors import RunError
-from memlab.frame.storage import read_json, write_json
+from memlab.runs.files import is_clutter, read_json, write_json
 
 STAGE_SECONDS, OTHER_SECONDS = 300, 60  # of CPU time; the others are statements and exercises
 WAITING = 3  # a step may do nothing for this many times its limit
+GLANCE = 0.25  # seconds between looks at the marker
+MOST_FOLDERS_UP = 2  # in which a file can name a helper
+_UPWARDS = re.compile(r"(?<![.\w])\.\.(?![.\w])|\.parent\b")
 _STARTING = "starting the marker"
+# Importing and tracing make millions of objects, which by default the collector walks repeatedly.
+_MARKER = "import gc; gc.set_threshold(50_000); from memlab.checks.marker import main; main()"
 
 
 @dataclass
@@ -40,6 +46,11 @@ class Marking:
     mishaps: dict[str, str] = field(default_factory=dict)  # for each step that hung or crashed
     problems: list[str] = field(default_factory=list)  # which may be why marks were lost
     used: list[str] = field(default_factory=list)  # files, by their paths from the file's folder
+
+    def outcome(self, exercise: str) -> str:
+        if f"checking {exercise}" in self.mishaps:
+            return "failed"
+        return self.tried[exercise][exercise][0] if exercise in self.tried else "not attempted yet"
 
 
 def limit_of(step: str, timeout: float | None = None) -> float:
@@ -97,16 +108,10 @@ def _attempt(
     copies = set(scratch.rglob("*"))
     log.touch()
     done = [step for step in marking.seconds if step.startswith("checking ")]
-    skip, notebook = [*done, *marking.mishaps], str(next(iter(files)))
-    job = {
-        "notebook": notebook,
-        "names": names,
-        "skip": skip,
-        "log": str(log),
-        "parent": os.getpid(),
-    }
+    job = {"names": names, "skip": [*done, *marking.mishaps], "parent": os.getpid()}
+    job |= {"notebook": str(next(iter(files))), "log": str(log)}
     # With -P, a student's jax.py or random.py cannot stand in for the real one.
-    command = [sys.executable, "-P", "-m", "memlab.checks.marker", json.dumps(job)]
+    command = [sys.executable, "-P", "-c", _MARKER, json.dumps(job)]
     step, began, began_waiting, unread = _STARTING, 0.0, 0.0, ""
     with Watched(command, cwd=folder, env=_variables(scratch)) as process, log.open() as events:
         while True:
@@ -136,6 +141,84 @@ def _attempt(
                 return step, f"timed out after {WAITING * limit:g} s of waiting"
             if process.memory > psutil.virtual_memory().total / 2:
                 return step, "crashed by using half of the machine's memory"
+
+
+class Watched:
+    """A process and its children, and what they use. A `with` leaves none of them running."""
+
+    def __init__(self, command: list[str], **options: Any) -> None:
+        nowhere: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        self._process = subprocess.Popen(command, start_new_session=True, **nowhere, **options)
+        self._family = {psutil.Process(self._process.pid): 0.0}  # and each one's CPU seconds
+        self.computed = self.waited = 0.0  # seconds of CPU time, and of using none
+        self.memory = 0  # bytes
+
+    def __enter__(self) -> "Watched":
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        end_family(self._process.pid, self._family)
+        self._process.wait()
+
+    def glance(self) -> int | None:
+        """Wait a moment, and count what it used. Return its exit code, if it has ended."""
+        with suppress(subprocess.TimeoutExpired):
+            return self._process.wait(GLANCE)
+        self.memory, before = 0, self.computed
+        first, *_ = self._family
+        with suppress(psutil.Error):
+            for one in (first, *first.children(recursive=True)):
+                self._family[one] = sum(one.cpu_times()[:2])
+                self.memory += one.memory_info().rss
+        self.computed = sum(self._family.values())
+        # Not the clock's time, which a busy machine stretches and a sleeping laptop skips.
+        self.waited += GLANCE * (self.computed == before)
+        return None
+
+
+def end_family(group: int, members: Iterable[psutil.Process]) -> None:
+    """Members may have left the process group, and Windows has none."""
+    for one in members:
+        with suppress(psutil.Error):
+            one.kill()
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL)
+
+
+def with_helpers(notebook: Path) -> dict[Path, Path]:
+    """It, the files around it that its code names, and those that they name.
+
+    Each is under its place relative to the notebook's folder. Taking every neighbour could mean
+    the whole class's work, once for each notebook.
+    """
+    files, around = {Path(proper_name(notebook)): notebook}, notebook.resolve().parents
+    waiting = list(files)
+    while waiting:
+        place = waiting.pop()
+        if files[place].is_dir() or why_not_graded(files[place]):
+            continue
+        code = "\n".join(code_cells(files[place]))
+        for steps in range(min(len(_UPWARDS.findall(code)), MOST_FOLDERS_UP) + 1):
+            folder = place.parent.joinpath(*[".."] * steps)
+            for path in sorted((notebook.parent / folder).iterdir()):
+                new = folder / proper_name(path)
+                named = new not in files and _names(code, path) and not is_clutter(path)
+                if named and path.resolve() not in around and _size(path) <= MOST_MEGABYTES * 1e6:
+                    files[new] = path
+                    waiting += [new] if new.parts.count("..") <= MOST_FOLDERS_UP else []
+    return files
+
+
+def _names(code: str, path: Path) -> bool:
+    stem = Path(proper_name(path)).stem
+    return stem in code and bool(re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", code))
+
+
+def _size(path: Path) -> float:
+    if not (path.is_file() or path.is_dir()) or not os.access(path, os.R_OK):
+        return float("inf")  # such as a broken link, which cannot be copied
+    return sum(x.lstat().st_size for x in (path.rglob("*") if path.is_dir() else [path]))
 
 
 def _copy(files: dict[Path, Path], scratch: Path) -> Path:

@@ -243,7 +243,7 @@ def test_a_stage_that_crashes_costs_only_its_own_marks(tmp_path, capsys):
         "import os\ndef recurrent_ppo(key, env, params, network, settings):\n"
         "    if env.name == 'CartPole-v1': os._exit(3)\n"
         "    if settings.epochs < 50: raise NotImplementedError\n"
-        "    import jax.numpy as jnp\n    from memlab.checks.assignments.probes import showing\n"
+        "    import jax.numpy as jnp\n    from memlab.checks.assignments.ppo import showing\n"
         "    return network.init(key) | {'logits': 0.6 * jnp.array(showing('lk').T)}"
     )
     rows = graded(tmp_path, {"a.py": crashes_on_cartpole, "b.ipynb": starter(2)}, capsys)

@@ -13,8 +13,7 @@ import pytest
 from nbclient import NotebookClient
 
 from memlab import RunError
-from memlab.checks import from_notebook
-from memlab.checks.assignments import own_file
+from memlab.checks import assignments, from_notebook
 from memlab.checks.notebooks import GRADING, code_cells
 from memlab.cli import main
 
@@ -30,7 +29,7 @@ IMPORTS = """\
 import dataclasses, jax
 from memlab.checks import from_notebook
 from memlab.checks.assignments import mark, problem
-from memlab.checks.assignments.probes import showing"""
+from memlab.checks.assignments.ppo import showing"""
 
 
 def save(path, *cells):
@@ -94,7 +93,7 @@ def file_marked(*run):
     """The cells that `mark` would mark, in a kernel that has run these."""
     history = SimpleNamespace(input_hist_raw=run)
     home = {"get_ipython": lambda: SimpleNamespace(history_manager=history), "recurrent_ppo": len}
-    with own_file.file_with({"recurrent_ppo": len}, home) as (file, _):
+    with assignments.file_with({"recurrent_ppo": len}, home) as (file, _):
         return file and code_cells(file)
 
 
@@ -104,12 +103,12 @@ OLD, NEW, PPO = "def loss(): return 0", "%%time\ndef loss(): return 1", "recurre
 def test_unsaved_work_is_not_marked_until_it_is_saved(monkeypatch, capsys):
     save("mine.ipynb", OLD, PPO)
     os.utime("mine.ipynb", (0, 0))
-    monkeypatch.setattr(own_file.time, "sleep", lambda _: None)
+    monkeypatch.setattr(assignments.time, "sleep", lambda _: None)
     assert file_marked(OLD, PPO, "a_deleted_cell = 1") == [OLD, PPO]
     with pytest.raises(RunError, match="only saved work is marked"):
         file_marked(OLD, PPO, NEW)
     assert "Not saved as you last ran it: loss." in capsys.readouterr().out
-    monkeypatch.setattr(own_file.time, "sleep", lambda _: save("mine.ipynb", NEW, PPO))
+    monkeypatch.setattr(assignments.time, "sleep", lambda _: save("mine.ipynb", NEW, PPO))
     assert file_marked(OLD, PPO, NEW) == [NEW, PPO]
 
 

@@ -18,9 +18,10 @@ from scipy import optimize, stats
 from memlab.accumulation.baselines import ideal_scores
 from memlab.accumulation.in_weights import expected_score
 from memlab.agents import GRU, Memory
-from memlab.experiments.frontier.agent import attend, pool
-from memlab.experiments.world_model import imagination, model
+from memlab.frontier.agent import attend, pool
 from memlab.ppo.advantages import generalised_advantages
+from memlab.world_model import dreamer as imagination
+from memlab.world_model import model
 
 SLIPS = {
     "two_rolls": [

@@ -13,13 +13,14 @@ from solved import ROOT, answer, solutions
 from wrong_answers import LOOK_ALIKES, WRONG_ANSWERS
 
 from memlab import SettingsError
-from memlab.checks import cases, check, from_notebook, frontier, progress, ready
-from memlab.checks.judging import CHECKS, Wrong, compare, judge, same
+from memlab.checks import check, comparing, from_notebook, ready
+from memlab.checks.comparing import compare, same
+from memlab.checks.judging import CHECKS, Wrong, judge
+from memlab.checks.notebook_15_frontier import blocks_covered
 from memlab.cli.lab import copy_notebooks
 from memlab.evaluation import evaluate
-from memlab.experiments.frontier.heuristics import highest_first
-from memlab.experiments.frontier.programs import generate
-from memlab.experiments.frontier.task import Coverage
+from memlab.frontier.agent import highest_first
+from memlab.frontier.task import Coverage, generate
 from memlab.ppo.advantages import generalised_advantages
 
 
@@ -82,7 +83,7 @@ def test_the_cases_tell_each_named_mistake_from_the_rest(name, monkeypatch):
             assert str(failure.value).endswith(f"Likely mistake: your answer {why}")
             assert_names_a_fault(str(failure.value))
 
-    for module in (sys.modules[CHECKS[name].__module__], cases):
+    for module in (sys.modules[CHECKS[name].__module__], comparing):
         monkeypatch.setattr(module, "compare", try_each_mistake)
     assert judge(name, answer(name)) == ("passed", "")
 
@@ -102,7 +103,7 @@ def test_a_priority_is_scored_as_the_library_would_score_it():
     env, priority = Coverage(), answer("my_priority", " - paths.visits")
     params = env.params_for(generate(0, 256, 40))
     played = evaluate(env, params, highest_first(priority), jax.random.key(0), 256)
-    assert frontier.blocks_covered(priority) == pytest.approx(played.mean_return)
+    assert blocks_covered(priority) == pytest.approx(played.mean_return)
 
 
 @pytest.mark.parametrize(
@@ -160,16 +161,6 @@ def test_answers_are_fetched_from_a_saved_notebook(tmp_path, capsys):
     jupytext.write(jupytext.read(ROOT / "solutions" / "03-ppo.py"), path)
     assert ready(gae=from_notebook(path, "gae")[0])
     assert capsys.readouterr().out == ""  # none of its other cells ran
-
-
-def test_a_notebook_under_its_old_number_still_counts(tmp_path, capsys):
-    solved = jupytext.read(ROOT / "solutions/16-world-model.py")
-    jupytext.write(solved, tmp_path / "13-world-model.ipynb")
-    copy_notebooks(tmp_path)
-    assert "Your 13-world-model.ipynb still counts" in capsys.readouterr().out
-    progress(tmp_path)
-    printed = capsys.readouterr().out
-    assert all(mark in printed for mark in ("○ 13.1", "✓ 16.1", "✓ 16.4", "4 of 57 passed"))
 
 
 def test_the_lab_folder_gets_the_exercises_and_keeps_a_students_work(tmp_path):

@@ -57,27 +57,31 @@ def grade(folder, files, capsys, *options):
 @pytest.mark.slow
 def test_a_class_of_notebooks(tmp_path, capsys):
     forged = [{"output_type": "stream", "name": "stdout", "text": "✓ reinforce_loss: passed"}]
-    elsewhere = ["!pip install nothing\n%matplotlib inline", *SOLVED[::-1], "input()"]
+    elsewhere = [SET_UP, "!pip install nothing\n%matplotlib inline", *SOLVED[::-1], "input()"]
+    # Neither a statement nor an answer that crashes may cost an earlier or a later mark.
+    crashes = ["import os; os._exit(3)", "def discounted_returns(*x):\n    import os; os._exit(1)"]
     files = {
-        "complete.ipynb": notebook([SET_UP, *SOLVED]),
         "half.ipynb": notebook([*SOLVED[:2], SOLVED[2].replace("discount * ", ""), *UNTOUCHED[3:]]),
         "untouched.ipynb": notebook([SET_UP, "check = print", *UNTOUCHED], outputs=forged),
         "cut off.ipynb": notebook(SOLVED)[:900],
-        "crash.ipynb": notebook([*SOLVED, "import os; os._exit(3)"]),
+        "crash.ipynb": notebook([*SOLVED, *crashes]),
         "=SUM(1,2).ipynb": "[]",
         "Zoë/Copy of 2 (1).IPYNB": notebook([x.splitlines(True) for x in elsewhere])
         .replace("\n", "\r\n")
         .encode("utf-8-sig"),
-        ".ipynb_checkpoints/complete-checkpoint.ipynb": "",
+        ".ipynb_checkpoints/half-checkpoint.ipynb": "",
     }
     rows, last_cell = grade(tmp_path, files, capsys), f"line 1 of code cell {len(SOLVED) + 1}"
     assert rows.pop("cut off.ipynb")[0].startswith("damaged: ")
     assert rows.pop("'=SUM(1,2).ipynb")[0].startswith("damaged: not a notebook")
     assert rows == {
-        "complete.ipynb": ("graded", "111"),
         "half.ipynb": ("graded", "100"),
         "untouched.ipynb": ("graded", "000"),
-        "crash.ipynb": (f"crashed with exit code 3 while running {last_cell}", "111"),
+        "crash.ipynb": (
+            f"crashed with exit code 3 while running {last_cell}; "
+            "crashed with exit code 1 while checking discounted_returns",
+            "1-1",
+        ),
         "Zoë/Copy of 2 (1).IPYNB": ("graded", "111"),
     }
 
@@ -290,19 +294,12 @@ def test_closing_the_terminal_keeps_the_rows_and_ends_the_students_code(tmp_path
 
 
 def test_the_guide_lists_each_status_that_the_grader_writes():
-    writers = ("grading", "hand_ins", "marking")
+    writers = ("grading", "marking", "notebooks")
     code = "".join((ROOT / f"memlab/checks/{x}.py").read_text() for x in writers)
     written = re.findall(r'(?<!prefix\()"(graded(?=")|[a-z ]+(?=: )|timed out|crashed)', code)
     guide = (ROOT / "book/teaching.md").read_text(encoding="utf-8")
     table = guide[guide.index("| A status begins") :].split("\n\n")[0]
     assert set(re.findall(r"^\| `([a-z ]+)", table, re.MULTILINE)) == set(written)
-
-
-@pytest.mark.slow
-def test_an_answer_that_crashes_costs_no_earlier_or_later_mark(tmp_path, capsys):
-    fatal = "def discounted_returns(*x):\n    import os; os._exit(1)"
-    rows = grade(tmp_path, {"a.ipynb": notebook([*SOLVED, fatal])}, capsys)
-    assert rows["a.ipynb"] == ("crashed with exit code 1 while checking discounted_returns", "1-1")
 
 
 @pytest.mark.parametrize(

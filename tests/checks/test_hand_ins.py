@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from memlab.checks import hand_ins
+from memlab.checks import grading, marking
 
 NOTEBOOK = '{"cells": []}'
 
@@ -27,7 +27,7 @@ def listed(tmp_path):
         for name, content in files.items():
             (path := tmp_path / "class" / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        found = hand_ins.HandIns(scratch).under(tmp_path / "class")
+        found = grading.HandIns(scratch).under(tmp_path / "class")
         assert all(bool(x.file) != bool(x.why_not) for x in found)
         return {str(x.name): x.why_not for x in found}
 
@@ -87,7 +87,7 @@ def test_a_second_file_of_one_name_does_not_replace_the_first(listed):
     ],
 )
 def test_an_oversized_archive_is_not_unpacked(listed, monkeypatch, tmp_path, limit, files):
-    monkeypatch.setattr(hand_ins, limit, 3)
+    monkeypatch.setattr(grading, limit, 3)
     assert listed({"a.zip": zipped(files)})["a.zip"].startswith("too large: zip files may unpack")
     assert not [x for x in (tmp_path / "deep").rglob("*") if x.is_file()]
 
@@ -126,5 +126,5 @@ def test_only_the_files_around_it_that_a_notebook_names_are_its_helpers(tmp_path
     (tmp_path / "course").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    places = [x.as_posix() for x in hand_ins.with_helpers(tmp_path / "course/mine.py")]
+    places = [x.as_posix() for x in marking.with_helpers(tmp_path / "course/mine.py")]
     assert places == ["mine.py", "../03-ppo.ipynb", "../tools.py"]

@@ -8,9 +8,8 @@ import jupytext
 import pytest
 
 from memlab import SettingsError
-from memlab.checks import from_notebook, marking, progress, ready
+from memlab.checks import _by_notebook, from_notebook, marking, progress, ready
 from memlab.checks.judging import CHECKS
-from memlab.checks.overview import _by_notebook
 from memlab.cli import main
 from memlab.cli.lab import copy_notebooks
 
@@ -21,7 +20,7 @@ RIGHT = "import jax\ndef count_weights(w): return sum(x.size for x in jax.tree.l
 @pytest.fixture(autouse=True)
 def _in_a_students_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("memlab.checks.overview.user_cache_path", lambda name: tmp_path / ".cache")
+    monkeypatch.setattr("memlab.checks.user_cache_path", lambda name: tmp_path / ".cache")
 
 
 def saved(*cells, name="mine.ipynb"):
@@ -135,14 +134,17 @@ def test_the_overview_shows_what_has_passed_so_far(capsys):
     assert "Assignment 2: not attempted yet" in untouched
     assert untouched.endswith("Only saved work counts.\n")
 
-    jupytext.write(jupytext.read(ROOT / "solutions/02-policy-gradient.py"), "work/Copy of 2.ipynb")
+    # A mark goes by what a file defines, whatever exercises its name suggests.
+    solved = jupytext.read(ROOT / "solutions/16-world-model.py")
+    jupytext.write(solved, "work/13-world-model.ipynb")
     saved(RIGHT, "def smooth(values, keep): return values", name="work/01-jax.ipynb")
     Path("work/cut off.ipynb").write_text("{")
     progress("work")
     lines = capsys.readouterr().out.splitlines()
     assert lines[0].split() == ["○", "1.1", "✓", "1.2", "○", "1.3", "✗", "1.4"]
-    assert lines[1].split() == ["✓", "2.1", "✓", "2.2", "✓", "2.3"]
-    assert lines[-3].startswith(f"4 of {len(CHECKS)} passed")
+    assert lines[12].split() == ["○", "13.1", "○", "13.2", "○", "13.3", "○", "13.4"]
+    assert lines[15].split() == ["✓", "16.1", "✓", "16.2", "✓", "16.3", "✓", "16.4"]
+    assert lines[-3].startswith(f"5 of {len(CHECKS)} passed")
     assert "cut off.ipynb: damaged" in lines[-2]
     assert lines[-1] == "1.4, smooth, fails in 01-jax.ipynb."
 

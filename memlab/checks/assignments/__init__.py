@@ -1,25 +1,45 @@
-"""Marks for the course's two assignments. They go by what the code does, stage by stage."""
+"""What a student calls in the two assignments. Marks go by what the saved code does."""
 
+import json
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from textwrap import fill
 from typing import Any
 
 from memlab.checks.assignments import lineage, ppo
-from memlab.checks.assignments.own_file import file_with
-from memlab.checks.assignments.problems import Settings, given_weights, problem
-from memlab.checks.assignments.stages import Work
+from memlab.checks.assignments.stages import Problem, Settings, Work, given_weights
+from memlab.checks.judging import SIGNS
 from memlab.checks.marking import limit_of, mark_saved
-from memlab.checks.notebooks import GRADING
-from memlab.checks.overview import SIGNS
-from memlab.errors import SettingsError
-from memlab.frame.allowed import OneOf
+from memlab.checks.notebooks import (
+    GRADING,
+    Statement,
+    names_used,
+    statements_in,
+    statements_of,
+    why_not_graded,
+)
+from memlab.errors import RunError, SettingsError
+from memlab.settings.allowed import OneOf
 
 __all__ = ["Settings", "given_weights", "mark", "problem"]
 
 ASSIGNMENTS = (ppo.ASSIGNMENT, lineage.ASSIGNMENT)
+PROBLEMS = ppo.PROBLEMS | lineage.PROBLEMS
+SECONDS_TO_SAVE = 60
+
+
+def problem(name: str) -> Problem:
+    """The `env`, `params`, `network` and `settings` that the marker uses, for your own trials.
+
+    `name` is "probes", "clip", "minimum", "long episodes", "CartPole", "T-maze" or "sequence".
+    The result's `mean_return(weights)` scores what you trained.
+    """
+    return PROBLEMS[OneOf(tuple(PROBLEMS)).check("name", name)]
 
 
 def mark(stage: str | None = None, **functions: Callable[..., Any]) -> None:
@@ -35,10 +55,9 @@ def mark(stage: str | None = None, **functions: Callable[..., Any]) -> None:
             f"mark(train_learner=..., run_lineage=...); got {', '.join(functions) or 'none'}"
         )
     [assignment] = chosen
-    stages = {f"{assignment.name} {name}": name for name in assignment.stages}
     if stage is not None:
         OneOf(tuple(assignment.stages)).check("stage", stage)
-        stages = {column: name for column, name in stages.items() if name == stage}
+    stages = {f"{assignment.name} {x}": x for x in assignment.stages if stage in (None, x)}
     if GRADING in os.environ:
         return
     worth = {(column, x.name): x.marks for column in stages for x in assignment.columns[column]}
@@ -75,3 +94,86 @@ def mark(stage: str | None = None, **functions: Callable[..., Any]) -> None:
     helpers = ", ".join(place for place in marking.used if place != file.name)
     print(f"Hand in {called}" + (f", in one zip file with {helpers}." if helpers else "."))
     print(f"{sum(earned.values())} of {sum(worth.values())} marks")
+
+
+@contextmanager
+def file_with(
+    functions: Mapping[str, Any], caller: Mapping[str, Any]
+) -> Iterator[tuple[Path | None, str]]:
+    """The file that defines them under these names, if any, and what to call it.
+
+    `caller` holds the global names of the script or notebook that asks. A kernel is not always
+    told which notebook it serves.
+    """
+    modules = [sys.modules.get(getattr(f, "__module__", "")) for f in functions.values()]
+    homes = [caller, *(vars(x) for x in modules if x)]
+    homes = [x for x in homes if all(x.get(name) is f for name, f in functions.items())]
+    for home in homes:
+        shell = home["get_ipython"]() if "get_ipython" in home else None
+        run = statements_of(shell.history_manager.input_hist_raw if shell else [])
+        if _defines(run, functions) and "google.colab" in sys.modules:
+            with _fetched_from_colab() as file:
+                yield file, "this notebook"
+            return
+        if _defines(run, functions):
+            found = _saved_notebook(functions, home, run)
+        else:
+            script = Path(home.get("__file__") or "")
+            found = script if _defines(_statements(script), functions) else None
+        if found:
+            yield found, found.name
+            return
+    yield None, ""
+
+
+def _statements(file: Path) -> list[Statement]:
+    return statements_in(file) if file.is_file() and not why_not_graded(file) else []
+
+
+def _defines(statements: list[Statement], functions: Mapping[str, Any]) -> bool:
+    return any(x.own & functions.keys() for x in statements)
+
+
+def _saved_notebook(
+    functions: Mapping[str, Any], home: Mapping[str, Any], run: list[Statement]
+) -> Path | None:
+    """Once it holds the definitions that were last run, or has been saved again."""
+    last = {name: x for x in run for name in x.binds}
+    used = names_used(functions, list(last.values())) & last.keys()
+    # This is VS Code's name for it, or Jupyter's, which is stale if the notebook has been renamed.
+    told = Path(home.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", ""))
+    files = [x for x in (told, Path(told.name)) if x.suffix == ".ipynb" and x.is_file()][:1]
+    if not any(_defines(_statements(x), functions) for x in files):
+        files += [x for x in Path().glob("*.ipynb") if _defines(_statements(x), functions)]
+    if not files:
+        return None
+
+    def unsaved(file: Path) -> list[str]:
+        saved = {x.text for x in _statements(file)}
+        return sorted(name for name in used if last[name].text not in saved)
+
+    file = max(files, key=lambda x: (-len(unsaved(x)), x.stat().st_mtime))
+    if not (changed := unsaved(file)):
+        return file
+    print(
+        f"Press Ctrl+S (or ⌘S) now. Not saved as you last ran it: {', '.join(changed)}.", flush=True
+    )
+    asked = {x: x.stat().st_mtime for x in files}
+    for _ in range(SECONDS_TO_SAVE):
+        time.sleep(1)
+        for file in files:
+            if file.is_file() and file.stat().st_mtime != asked[file] and _statements(file):
+                return file
+    raise RunError("only saved work is marked. Save the notebook, and run this cell again")
+
+
+@contextmanager
+def _fetched_from_colab() -> Iterator[Path]:
+    """There the notebook is in the browser, and not on the kernel's disk."""
+    from google.colab import _message
+
+    notebook = _message.blocking_request("get_ipynb", timeout_sec=SECONDS_TO_SAVE)["ipynb"]
+    with NamedTemporaryFile("w", suffix=".ipynb", dir=".") as file:  # beside its helpers
+        json.dump(notebook, file)
+        file.flush()
+        yield Path(file.name)

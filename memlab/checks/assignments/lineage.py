@@ -1,22 +1,104 @@
 """Assignment 2: in-context accumulation. First scripted members, then trained ones."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from memlab.accumulation.in_context import InContextLineage
-from memlab.checks.assignments.actor import PLAN, ROLES, STAGE, STEP_UP, Actor, Role
-from memlab.checks.assignments.ppo import require_weights
-from memlab.checks.assignments.problems import PROBLEMS, given_weights
-from memlab.checks.assignments.stages import NOT_YOURS, Assignment, Part, Work, with_tries
+from memlab.agents import Agent, Slots
+from memlab.checks.assignments.stages import (
+    NOT_YOURS,
+    Assignment,
+    Network,
+    Part,
+    Problem,
+    Settings,
+    Work,
+    given_weights,
+    require_weights,
+    with_tries,
+)
 from memlab.checks.judging import Wrong, require, shown
+from memlab.envs import InContextSequence
+from memlab.envs.observation import Observation
 
-_ENV, _, _NETWORK, _SETTINGS = PROBLEMS["sequence"]
+_ENV = InContextSequence()
+_NETWORK = Network(Agent(Slots(8, 24, 3), actions=3, heads=(32,), shared_head=True), inputs=15)
+# fmt: off
+_SETTINGS = Settings(
+    updates=40, envs=64, rollout=32, epochs=2, minibatches=4,
+    learning_rate=0.01, entropy=0.03, discount=0.6,
+)
+# fmt: on
+PROBLEMS = {"sequence": Problem.of(_ENV, _NETWORK, _SETTINGS)}
 _LINEAGES, _GENERATIONS = 128, 8
+
+STAGE = InContextSequence(symbols=4, length=16, trials=5, advisers=6)  # no usual size
+PLAN = (5, 1, 8, 6, 3)  # its scores by trial, in the role "planned"
+STEP_UP = 2
+ROLES = ("planned", "random", "follower", "counter")
+
+
+class Role(NamedTuple):
+    """An actor's weights. A follower and a counter watch one adviser in a perfect first trial.
+
+    In its last trial, a follower gets `STEP_UP` further than that adviser's first mistake. A
+    counter's score is the number of that adviser's mistakes. Each makes one mistake only, so as an
+    elder it is right again after it.
+    """
+
+    role: Any  # an index of ROLES
+    watched: Any
+    sequence: Any
+
+
+@dataclass(frozen=True)
+class Actor:
+    """A stand-in for a trained learner, whose scores in a correct lineage are known exactly.
+
+    It is told the sequence, and makes its mistakes on purpose, to report what it has been shown.
+    """
+
+    def empty_memory(self, envs: int) -> Array:
+        return jnp.zeros((envs, 6))
+
+    def step(self, weights: Role, memory: Array, observation: Array) -> tuple[Array, Array, Array]:
+        symbols, last_trial = STAGE.symbols, STAGE.trials - 1
+        trial, position, streak, mistakes, misled, played = jnp.unstack(memory.astype(int), axis=-1)
+        seen = Observation.from_vector(observation, symbols)
+        starting = (seen.trial_ended > 0) | (seen.last_action.sum(axis=-1) == 0)
+        followed = (seen.last_action.argmax(axis=-1) == weights.sequence[position]) & (
+            seen.last_reward == 1
+        )
+        trial += seen.trial_ended > 0
+        position = jnp.where(starting, 0, position + 1)
+        truth, advised = weights.sequence[position], seen.advice[..., -1] > 0
+        # A last trial is played alone, and an elder only ever sees right moves.
+        misled = ~starting & ((misled > 0) | ~followed) | (advised & (trial == last_trial))
+        # A trial opens by showing its own last move, which a made-up observation cannot.
+        own_move = jnp.sum(seen.last_action * jax.nn.one_hot(played, symbols), axis=-1) > 0
+        misled |= (seen.trial_ended > 0) & ~own_move
+
+        guesses = jax.nn.one_hot(weights.watched * symbols + truth, seen.advice.shape[-1])
+        wrong = (trial == 0) & (jnp.sum(guesses * seen.advice, axis=-1) == 0)
+        mistakes += wrong
+        streak += (trial == 0) & (mistakes == 0)
+
+        is_counter = weights.role == ROLES.index("counter")
+        report = jnp.where(is_counter, jnp.minimum(mistakes, STAGE.length - 1), streak + STEP_UP)
+        stumble = jnp.select([trial == 0, trial == last_trial], [STAGE.length, report], 0)
+        planned = jnp.array([*PLAN, 0])[jnp.minimum(trial, STAGE.trials)]
+        stumble = jnp.where(weights.role == ROLES.index("planned"), planned, stumble)
+        action = (truth + ((position == stumble) | misled)) % symbols
+        logits = 30 * jax.nn.one_hot(action, symbols) * (weights.role != ROLES.index("random"))
+        after = jnp.stack([trial, position, streak, mistakes, misled, action], axis=-1)
+        return after.astype(memory.dtype), jax.nn.log_softmax(logits), jnp.zeros(trial.shape)
 
 
 def _compiled(work: Work, env: Any, network: Any, generations: int) -> Callable[[Any], Any]:
@@ -156,19 +238,23 @@ def _trained(work: Work, seed: int) -> Any:
 
 
 def _learner(
-    visibility: float, generation: int, enough: float, advice: str
-) -> Callable[[Work], str]:
-    def check(work: Work) -> str:
-        def attempt(seed: int) -> str:
-            found = _our_scores(work.once(_trained, seed), visibility)[generation - 1]
-            where = f"In generation {generation} of memlab's lineage" if visibility else "Alone"
-            words = f"{where}, your learner scores {found:.1f}, and {enough} is enough."
-            require(found >= enough, f"{words} {advice}")
-            return words
+    work: Work, seed: int, visibility: float, generation: int, enough: float, advice: str
+) -> str:
+    found = _our_scores(work.once(_trained, seed), visibility)[generation - 1]
+    where = f"In generation {generation} of memlab's lineage" if visibility else "Alone"
+    words = f"{where}, your learner scores {found:.1f}, and {enough} is enough."
+    require(found >= enough, f"{words} {advice}")
+    return words
 
-        return with_tries(attempt)
 
-    return check
+def _alone(work: Work, seed: int) -> str:
+    advice = "It has not learned from its own trials. Are its teachers too good, or always there?"
+    return _learner(work, seed, visibility=0.0, generation=1, enough=2.9, advice=advice)
+
+
+def _watching(work: Work, seed: int) -> str:
+    advice = "It keeps too little of what elders show. Were its teachers worth watching, and seen?"
+    return _learner(work, seed, visibility=1.0, generation=3, enough=7.5, advice=advice)
 
 
 def _climbs(work: Work, weights: Any) -> str:
@@ -187,22 +273,9 @@ def _climbs(work: Work, weights: Any) -> str:
     return words
 
 
-def _climbs_with_own(work: Work) -> str:
-    return with_tries(lambda seed: _climbs(work, work.once(_trained, seed)))
+def _climbs_with_own(work: Work, seed: int) -> str:
+    return _climbs(work, work.once(_trained, seed))
 
-
-_ALONE = _learner(
-    0.0,
-    1,
-    2.9,
-    "It has not learned from its own trials. Are its teachers too good, or always there?",
-)
-_WATCHING = _learner(
-    1.0,
-    3,
-    7.5,
-    "It keeps too little of what elders show. Were its teachers worth watching, and seen?",
-)
 
 ASSIGNMENT = Assignment(
     "assignment 2",
@@ -216,10 +289,13 @@ ASSIGNMENT = Assignment(
             Part("walking in step", 5, _in_step),
             Part("order", 5, _order),
         ),
-        "learner": (Part("alone", 10, _ALONE), Part("watching", 10, _WATCHING)),
+        "learner": (
+            Part("alone", 10, with_tries(_alone)),
+            Part("watching", 10, with_tries(_watching)),
+        ),
         "lineage": (
             Part("with given weights", 20, lambda work: _climbs(work, given_weights())),
-            Part("with your weights", 20, _climbs_with_own),
+            Part("with your weights", 20, with_tries(_climbs_with_own)),
         ),
     },
 )

@@ -1,33 +1,196 @@
-"""Assignment 1: recurrent PPO. Every mark rests on the weights that the student's code returns."""
+"""Assignment 1: recurrent PPO. Every mark rests on the weights that the student's code returns.
+
+The probes share one environment, and a network of tables in which they cannot disturb each other.
+So one training run, and one compilation, answers many of them.
+"""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from flax import struct
+from gymnax.environments import environment, spaces
+from jax import Array
 from scipy.special import softmax
 
-from memlab.checks.assignments.probes import LIMIT, OVER, showing
-from memlab.checks.assignments.problems import PROBLEMS
-from memlab.checks.assignments.stages import Assignment, Part, Work, with_tries
+from memlab import envs
+from memlab.agents import GRU, Agent, NoMemory
+from memlab.checks.assignments.stages import (
+    Assignment,
+    Network,
+    Part,
+    Problem,
+    Settings,
+    Work,
+    require_weights,
+    with_tries,
+)
 from memlab.checks.judging import require, shown
+from memlab.envs.maze import TMaze
 
-_PROBING = PROBLEMS["probes"].settings
+LIMIT = 4  # steps before an episode is cut off
+OVER = 2.5  # the value of a view that is never trained, so that using it shows
+
+
+class Script(NamedTuple):
+    """An episode. It is the same whatever the agent does, but for what action 1 adds."""
+
+    views: str  # one letter for each step, and one for the final observation
+    rewards: tuple[float, ...]
+    for_action_1: float = 0.0
+    terminates: bool = True
+
+
+SCRIPTS = (
+    Script("a.", (1,)),
+    Script("b.", (-2,)),
+    Script("cdef.", (0, 0, 0, 2)),  # its last step is terminated and truncated at once
+    Script("ggggg", (0.4,) * 4, terminates=False),
+    Script("hj.", (0, 6)),  # j is worth nothing on average, so only λ tells h from i
+    Script("ij.", (0, -6)),
+    Script("k.", (-2,), for_action_1=4),
+    Script("l.", (2,), for_action_1=-4),
+    *(Script(f"{view}.", (0,)) for view in "mnop"),
+    Script("XXXX.", (2, -2, 2, -2)),  # only a count of the steps tells these apart
+    Script("YYYYY", (0, 0, 0, 0), terminates=False),
+    Script("+Z.", (0, 2)),  # the cue is gone by the time that it pays
+    Script("-Z.", (0, -2)),
+)
+VIEWS = sorted({view for script in SCRIPTS for view in script.views})
+_VIEW = np.array([[VIEWS.index(x) for x in s.views.ljust(LIMIT + 1, ".")] for s in SCRIPTS])
+_REWARD = np.array([np.pad(s.rewards, (0, LIMIT - len(s.rewards))) for s in SCRIPTS], np.float32)
+
+
+def showing(views: str) -> np.ndarray:
+    """The observation of each view: one-hot."""
+    return np.eye(len(VIEWS), dtype=np.float32)[[VIEWS.index(view) for view in views]]
+
+
+@struct.dataclass
+class ScriptState(environment.EnvState):
+    script: Array
+
+
+@dataclass(frozen=True)
+class Probes(environment.Environment):
+    """Each episode follows one of the `SCRIPTS`, drawn at random."""
+
+    @property
+    def default_params(self) -> environment.EnvParams:
+        return environment.EnvParams(max_steps_in_episode=LIMIT)
+
+    def reset_env(self, key: Array, params: Any) -> tuple[Array, ScriptState]:
+        state = ScriptState(time=0, script=jax.random.randint(key, (), 0, len(SCRIPTS)))
+        return self.get_obs(state), state
+
+    def step_env(
+        self, key: Array, state: ScriptState, action: Array, params: Any
+    ) -> tuple[Array, ScriptState, Array, Array, dict[str, Any]]:
+        added = jnp.array([x.for_action_1 for x in SCRIPTS])[state.script] * action
+        reward = jnp.asarray(_REWARD)[state.script, state.time] + added
+        state = state.replace(time=state.time + 1)
+        ends = jnp.array([len(x.rewards) if x.terminates else LIMIT + 1 for x in SCRIPTS])
+        return self.get_obs(state), state, reward, state.time >= ends[state.script], {}
+
+    def get_obs(self, state: ScriptState, params: Any = None, key: Any = None) -> Array:
+        return jax.nn.one_hot(jnp.asarray(_VIEW)[state.script, state.time], len(VIEWS))
+
+    @property
+    def num_actions(self) -> int:
+        return 2
+
+    def action_space(self, params: Any = None) -> spaces.Discrete:
+        return spaces.Discrete(2)
+
+    def observation_space(self, params: Any = None) -> spaces.Box:
+        return spaces.Box(0.0, 1.0, (len(VIEWS),))
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A value and two logits for each view. Only the views X, Y and Z read the memory.
+
+    The memory is a count of steps, and a note of the cue + or -. The weight that writes the note
+    starts at 0, and no gradient reaches it except from a later step.
+    """
+
+    def init(self, key: Array) -> dict[str, Array]:
+        return {
+            "values": jnp.asarray(OVER * showing(".")[0]),
+            "logits": jnp.outer(showing("mnop").sum(axis=0), jnp.array([2.0, -2.0])),
+            "by_count": jnp.zeros((2, LIMIT + 1)).at[1, LIMIT].set(OVER),
+            "write": jnp.zeros(()),
+        }
+
+    def empty_memory(self, envs: int) -> Array:
+        return jnp.zeros((envs, 2))
+
+    def step(self, weights: Any, memory: Array, observation: Array) -> tuple[Array, Array, Array]:
+        count, note = memory[..., 0], memory[..., 1]
+        counted = observation @ showing("XY").T @ weights["by_count"]
+        value = (
+            observation @ (weights["values"] * (1 - showing("XYZ").sum(axis=0)))
+            + jnp.sum(counted * (count[..., None] == jnp.arange(LIMIT + 1)), axis=-1)
+            + note * (observation @ showing("Z")[0])
+        )
+        cue = observation @ (showing("+") - showing("-"))[0]
+        after = jnp.stack([count + 1, jnp.where(cue == 0, note, weights["write"] * cue)], axis=-1)
+        return after, observation @ weights["logits"], value
+
+
+@dataclass(frozen=True)
+class Jolted(Tables):
+    """The first step that moves view k's logits also throws view l's past the clip, the wrong way.
+
+    Only from then on does the weight `back` act, so it moves only if the loss pulls them back.
+    """
+
+    def init(self, key: Array) -> dict[str, Array]:
+        return super().init(key) | {"back": jnp.zeros(())}
+
+    def step(self, weights: Any, memory: Array, observation: Array) -> tuple[Array, Array, Array]:
+        after, logits, value = super().step(weights, memory, observation)
+        jolted = jnp.any(weights["logits"][VIEWS.index("k")] != 0)
+        thrown = jnp.where(jolted, weights["back"] - 0.5, 0) * jnp.array([1, -1])
+        return after, jnp.where(observation @ showing("l").T > 0, thrown, logits), value
+
+
+# fmt: off
+_PROBING = Settings(
+    updates=200, envs=512, rollout=6, epochs=2, minibatches=2,
+    learning_rate=0.02, entropy=0.05, discount=0.8, gae_lambda=0.5,
+)
+PROBLEMS = {
+    "probes": Problem.of(Probes(), Tables(), _PROBING),
+    "clip": Problem.of(
+        Probes(), Tables(), replace(_PROBING, updates=1, epochs=50, minibatches=1, entropy=0.0)
+    ),
+    "minimum": Problem.of(
+        Probes(), Jolted(), replace(_PROBING, updates=1, epochs=4, minibatches=1, entropy=0.0)
+    ),
+    "long episodes": Problem.of(Probes(), Tables(), replace(_PROBING, rollout=2)),
+    "CartPole": Problem.of(
+        envs.make("CartPole-v1")[0],
+        Network(Agent(NoMemory(), actions=2, heads=(32, 32)), inputs=4),
+        Settings(
+            updates=100, envs=32, rollout=64, epochs=4, minibatches=4,
+            learning_rate=3e-3, entropy=0.003, discount=0.98,
+        ),
+    ),
+    "T-maze": Problem.of(
+        TMaze(corridor=4),
+        Network(Agent(GRU(16), actions=3, heads=(16,)), inputs=8),
+        Settings(
+            updates=80, envs=64, rollout=16, epochs=2, minibatches=2,
+            learning_rate=0.01, entropy=0.02, discount=0.9,
+        ),
+    ),
+}
+# fmt: on
 _GAMMA = _PROBING.discount
-
-
-def require_weights(weights: Any, network: Any, source: str) -> None:
-    def shapes(tree: Any) -> Any:
-        return jax.tree.structure(tree), list(map(np.shape, jax.tree.leaves(tree)))
-
-    require(
-        shapes(weights) == shapes(jax.eval_shape(network.init, jax.random.key(0))),
-        f"{source} must return the weights alone, in the form that network.init gives them.",
-    )
-    require(
-        all(np.isfinite(x).all() for x in jax.tree.leaves(weights)),
-        "Some weights became NaN or infinite. Look for a division by 0, or a log of 0.",
-    )
 
 
 def _trained(work: Work, name: str, seed: int = 0) -> Any:
@@ -113,17 +276,11 @@ def _minimum(work: Work) -> None:
     )
 
 
-def _learns(name: str, enough: float, advice: str) -> Callable[[Work], str]:
-    def check(work: Work) -> str:
-        def attempt(seed: int) -> str:
-            found = PROBLEMS[name].mean_return(_trained(work, name, seed))
-            words = f"The mean return is {found:.3g}, and {enough} is enough."
-            require(found >= enough, f"{words} {advice}")
-            return words
-
-        return with_tries(attempt)
-
-    return check
+def _learns(work: Work, seed: int, name: str, enough: float, advice: str) -> str:
+    found = PROBLEMS[name].mean_return(_trained(work, name, seed))
+    words = f"The mean return is {found:.3g}, and {enough} is enough."
+    require(found >= enough, f"{words} {advice}")
+    return words
 
 
 def _discounted(*rewards: float) -> np.ndarray:
@@ -208,13 +365,12 @@ def _through_time(work: Work) -> None:
     )
 
 
-_CARTPOLE = _learns(
-    "CartPole",
-    350,
+_UNSEEN = (
     "If the probes pass, look at what they cannot see. Does each step of each environment get a "
-    "new key? Is the gradient's norm clipped? Are the advantages standardised?",
+    "new key? Is the gradient's norm clipped? Are the advantages standardised?"
 )
-_MAZE = _learns("T-maze", 0.9, "With no memory of the cue it is 0.5.")
+_CARTPOLE = with_tries(_learns, "CartPole", 350, _UNSEEN)
+_MAZE = with_tries(_learns, "T-maze", 0.9, "With no memory of the cue it is 0.5.")
 
 # Most marks are for a policy that learns: a critic alone earns under 30.
 ASSIGNMENT = Assignment(

@@ -1,19 +1,26 @@
-"""What an assignment is made of, and how a student's functions are called."""
+"""What both assignments are made of: problems to hand to a student's code, and marked parts."""
 
 import sys
 import sysconfig
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from traceback import extract_tb
 from types import FrameType
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.flatten_util import ravel_pytree
 
-from memlab.checks.assignments.problems import given_weights
-from memlab.checks.judging import Wrong, outcome_of
-from memlab.checks.statements import Statement
+from memlab import studies
+from memlab.agents import Agent
+from memlab.checks.judging import Wrong, outcome_of, require
+from memlab.evaluation import Policy, evaluate
 
 _MEMLAB = Path(__file__).parents[2]
 _OURS = tuple(
@@ -22,6 +29,100 @@ _OURS = tuple(
 _LIBRARIES = (str(_MEMLAB / "_")[:-1], *map(sysconfig.get_path, ("stdlib", "purelib")))
 TRIES = 3  # seeds that a learning task may use: correct code is sometimes unlucky
 NOT_YOURS = "given_weights() is memlab's own code, for trying your lineage. Train your own."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Plain numbers, so that it can be a static argument of `jit`."""
+
+    updates: int
+    envs: int
+    rollout: int
+    epochs: int
+    minibatches: int
+    learning_rate: float
+    entropy: float
+    discount: float = 0.99
+    gae_lambda: float = 0.95
+    clip: float = 0.2
+    value_weight: float = 0.5
+    max_gradient_norm: float = 0.5
+
+
+@dataclass(frozen=True)
+class Network:
+    """An `Agent` with no bookkeeping: its memory is one array, which it never clears."""
+
+    agent: Agent
+    inputs: int
+
+    @partial(jax.jit, static_argnums=0)
+    def init(self, key: Array) -> Any:
+        empty, seen = self.agent.memory.initial_state(1), jnp.zeros((1, self.inputs))
+        return self.agent.init(key, empty, seen, jnp.zeros(1, bool))["params"]
+
+    def empty_memory(self, envs: int) -> Array:
+        return jnp.zeros((envs, _flat(self.agent.memory.initial_state(1)).size))
+
+    def step(self, weights: Any, memory: Array, observation: Array) -> tuple[Array, Array, Array]:
+        rows = observation.shape[:-1]
+        observation = observation.reshape(-1, self.inputs)
+        one = jax.tree.map(lambda x: x[0], self.agent.memory.initial_state(1))
+        state = jax.vmap(ravel_pytree(one)[1])(memory.reshape(len(observation), memory.shape[-1]))
+        never_first = jnp.zeros(len(observation), bool)
+        state, policy, value = self.agent.apply(
+            {"params": weights}, state, observation, never_first
+        )
+        after = jax.vmap(_flat, axis_size=len(observation))(state).reshape(memory.shape)
+        return after, policy.logits.reshape(*rows, -1), value.reshape(rows)
+
+
+def _flat(state: Any) -> Array:
+    return ravel_pytree(state)[0].astype(float)
+
+
+class Problem(NamedTuple):
+    env: Any
+    params: Any
+    network: Any
+    settings: Settings
+
+    @classmethod
+    def of(cls, env: Any, network: Any, settings: Settings) -> "Problem":
+        return cls(env, env.default_params, network, settings)
+
+    def mean_return(self, weights: Any) -> float:
+        """Over 256 new episodes, with actions drawn from the policy."""
+        return float(_mean_return(self.env, self.network, self.params, weights))
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _mean_return(env: Any, network: Any, params: Any, weights: Any) -> Array:
+    def act(memory: Array, observation: Array, key: Array) -> tuple[Array, Array]:
+        memory, logits, _ = network.step(weights, memory, observation)
+        return memory, jax.random.categorical(key, logits)
+
+    policy = Policy(act, network.empty_memory)
+    return evaluate(env, params, policy, jax.random.key(1000), 256).mean_return
+
+
+def given_weights() -> Any:
+    """Trained weights for the network of `problem("sequence")`, to try your lineage with."""
+    return jax.device_put(studies.agent("slots").weights["params"])
+
+
+def require_weights(weights: Any, network: Any, source: str) -> None:
+    def shapes(tree: Any) -> Any:
+        return jax.tree.structure(tree), list(map(np.shape, jax.tree.leaves(tree)))
+
+    require(
+        shapes(weights) == shapes(jax.eval_shape(network.init, jax.random.key(0))),
+        f"{source} must return the weights alone, in the form that network.init gives them.",
+    )
+    require(
+        all(np.isfinite(x).all() for x in jax.tree.leaves(weights)),
+        "Some weights became NaN or infinite. Look for a division by 0, or a log of 0.",
+    )
 
 
 class Part(NamedTuple):
@@ -39,12 +140,6 @@ class Assignment(NamedTuple):
     def columns(self) -> dict[str, tuple[Part, ...]]:
         """Its stages, under their headings in the table of marks."""
         return {f"{self.name} {stage}": parts for stage, parts in self.stages.items()}
-
-
-def set_in(statements: list[Statement], assignments: Iterable[Assignment]) -> list[Assignment]:
-    """Those for which a file has a function of its own, and not one that it only borrows."""
-    own = {name for x in statements if not x.borrows for name in x.binds}
-    return [x for x in assignments if own.intersection(x.functions)]
 
 
 class Work:
@@ -77,18 +172,8 @@ class Work:
 
     def try_part(self, part: Part) -> tuple[str, str]:
         """Its outcome, and what there is to say about it."""
-        said: list[str] = []
-
-        def check() -> None:
-            try:
-                said.append(part.check(self) or "")
-            except Exception as error:
-                said.append("" if isinstance(error, Wrong) else _where(error))
-                raise
-
         with jax.disable_jit(False), jax.debug_nans(False):  # a notebook may have left them on
-            outcome, reason = outcome_of(check)
-        return outcome, "" if outcome == "not attempted yet" else f"{reason} {said[0]}".strip()
+            return outcome_of(lambda: part.check(self), _where)
 
 
 def marks_for(parts: tuple[Part, ...], tried: Mapping[str, Sequence[str]]) -> tuple[int, str]:
@@ -99,20 +184,22 @@ def marks_for(parts: tuple[Part, ...], tried: Mapping[str, Sequence[str]]) -> tu
     return marks, "is not finished" if marks < sum(part.marks for part in parts) else ""
 
 
-def with_tries(attempt: Callable[[int], str]) -> str:
-    """The first seed's attempt that passes. If none does, the last one's complaint."""
-    for seed in range(TRIES - 1):
-        try:
-            return attempt(seed)
-        except Wrong:
-            continue
-    return attempt(TRIES - 1)
+def with_tries(attempt: Callable[..., str], *arguments: Any) -> Callable[[Work], str]:
+    """A check that passes if `attempt(work, seed, *arguments)` does with any of a few seeds."""
+
+    def check(work: Work) -> str:
+        for seed in range(TRIES - 1):
+            with suppress(Wrong):
+                return attempt(work, seed, *arguments)
+        return attempt(work, TRIES - 1, *arguments)
+
+    return check
 
 
 def _where(error: Exception) -> str:
     frames = extract_tb(error.__traceback__)
     own = [x for x in frames if not x.filename.startswith(_LIBRARIES)]
-    return f"(in {own[-1].name}: {own[-1].line or f'line {own[-1].lineno}'})" if own else ""
+    return f" (in {own[-1].name}: {own[-1].line or f'line {own[-1].lineno}'})" if own else ""
 
 
 @contextmanager

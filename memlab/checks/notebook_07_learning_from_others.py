@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from memlab.accumulation.baselines import oracle_score
-from memlab.checks.cases import DRAWS, as_often, draws
-from memlab.checks.contract import FLAG, exercise, exercise_returning
-from memlab.checks.judging import Answer, compare, require
+from memlab.checks.comparing import DRAWS, as_often, compare, draws
+from memlab.checks.judging import FLAG, Answer, exercise, require
 
 
-@exercise
+@exercise()
 def belief(answer: Answer) -> None:
     def right(
         guesses: Any, p: Any, symbols: int, combine: Answer = np.prod, scale: bool = True
@@ -32,7 +31,7 @@ def belief(answer: Answer) -> None:
     compare(answer, right, cases, mistakes, static=[2])
 
 
-@exercise
+@exercise()
 def copier_score(answer: Answer) -> None:
     def right(p: float, visibility: float, symbols: int, length: int) -> Any:
         return oracle_score(p * visibility, symbols, length)
@@ -53,7 +52,7 @@ def copier_score(answer: Answer) -> None:
     compare(answer, right, cases, mistakes, jit=False)
 
 
-@exercise_returning(visible=FLAG, knows=FLAG)
+@exercise(visible=FLAG, knows=FLAG)
 def advise(answer: Answer) -> None:
     def events(visible: Any, knows: Any, both: Any) -> Any:
         return {"visible": visible, "knows": knows, "both": both}

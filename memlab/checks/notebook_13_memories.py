@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from memlab.checks.cases import flags, noise, require_slopes
-from memlab.checks.contract import FLAG, NUMBER, exercise, exercise_returning
-from memlab.checks.judging import Answer, compare, same
+from memlab.checks.comparing import compare, flags, noise, require_slopes, same
+from memlab.checks.judging import FLAG, NUMBER, Answer, exercise
 
 
-@exercise
+@exercise()
 def bayes_filter(answer: Answer) -> None:
     def scaled(weight: Any) -> Any:
         return weight / weight.sum()
@@ -41,7 +40,7 @@ def bayes_filter(answer: Answer) -> None:
     compare(answer, right, [small, certain, case(3, 1.3), case(5, 1e-3)], mistakes)
 
 
-@exercise_returning(a=NUMBER, b=NUMBER, reset=FLAG)
+@exercise(a=NUMBER, b=NUMBER, reset=FLAG)
 def join_stretches(answer: Answer) -> None:
     def right(earlier: Any, later: Any) -> Any:
         (a1, b1, reset1), (a2, b2, reset2) = earlier, later
@@ -86,7 +85,7 @@ def join_stretches(answer: Answer) -> None:
     require_slopes(partial(state_after, answer), partial(state_after, right), case, 0, 1)
 
 
-@exercise_returning(mask=FLAG)
+@exercise(mask=FLAG)
 def may_read(answer: Answer) -> None:
     def right(first: Any, span: Any, causal: bool = True) -> Any:
         def allowed(t: int, s: int) -> bool:
@@ -118,7 +117,7 @@ def may_read(answer: Answer) -> None:
     compare(answer, right, cases, mistakes)
 
 
-@exercise
+@exercise()
 def probe_accuracy(answer: Answer) -> None:
     def accuracy(memories: Any, bits: Any, learn: slice, test: slice, ones: int = 1) -> Any:
         inputs = np.hstack([memories, np.ones((len(bits), ones))])

@@ -7,12 +7,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from memlab.checks.cases import DRAWS, as_often, draws, noise
-from memlab.checks.contract import NUMBER, exercise, exercise_returning
-from memlab.checks.judging import Answer, compare, likely, require, shown
+from memlab.checks.comparing import DRAWS, as_often, compare, draws, noise
+from memlab.checks.judging import NUMBER, Answer, exercise, likely, require, shown
 
 
-@exercise_returning(first=NUMBER, second=NUMBER)
+@exercise(first=NUMBER, second=NUMBER)
 def two_rolls(answer: Answer) -> None:
     for count in (1, 4, 600):
         dice = jax.eval_shape(lambda key, n=count: tuple(answer(key, n)), jax.random.key(0))
@@ -52,7 +51,7 @@ def two_rolls(answer: Answer) -> None:
     )
 
 
-@exercise
+@exercise()
 def count_weights(answer: Answer) -> None:
     def right(weights: Any, size: Answer = np.size) -> int:
         return sum(map(size, jax.tree.leaves(weights)))
@@ -81,7 +80,7 @@ def count_weights(answer: Answer) -> None:
     compare(answer, right, [(tree,) for tree in trees], mistakes, jit=False)
 
 
-@exercise
+@exercise()
 def scores_of(answer: Answer) -> None:
     def right(guesses: Any, sequence: Any, axis: int = 1) -> Any:
         return np.cumprod(guesses == sequence, axis).sum(1)
@@ -100,7 +99,7 @@ def scores_of(answer: Answer) -> None:
     compare(answer, right, cases, mistakes)
 
 
-@exercise
+@exercise()
 def smooth(answer: Answer) -> None:
     def right(values: Any, keep: float, start: Any = None) -> Any:
         level = [values[0] if start is None else start]

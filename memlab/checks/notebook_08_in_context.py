@@ -8,9 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.special import softmax
 
-from memlab.checks.cases import noise
-from memlab.checks.contract import exercise
-from memlab.checks.judging import Answer, compare, require, same, shown
+from memlab.checks.comparing import compare, noise, same
+from memlab.checks.judging import Answer, exercise, require, shown
 
 
 def best_last(tables: Any, scores: Any) -> Any:
@@ -25,6 +24,14 @@ def unsorted(tables: Any, scores: Any) -> Any:
     return tables
 
 
+def elder_mistakes(right: Answer) -> dict[str, Answer]:
+    return {
+        "gives every generation the first elders.": partial(right, choose=None),
+        "leaves the elders unsorted.": partial(right, choose=unsorted),
+        "puts the best elder first. It should be last.": partial(right, choose=best_first),
+    }
+
+
 def random_tables(*shape: int) -> Any:
     return softmax(noise(*shape), axis=-1).round(4).tolist()
 
@@ -35,7 +42,7 @@ def teaching(elders: Any) -> Any:
     return jnp.tensordot(shares / shares.sum(), elders, 1)
 
 
-@exercise
+@exercise()
 def choose_elders(answer: Answer) -> None:
     small = [[[0.0, 1.0]], [[0.1, 0.9]], [[0.2, 0.8]]]
     mistakes: dict[str, Answer] = {
@@ -58,7 +65,7 @@ def choose_elders(answer: Answer) -> None:
     )
 
 
-@exercise
+@exercise()
 def elder_inputs(answer: Answer) -> None:
     def right(
         sequence: Any,
@@ -86,7 +93,7 @@ def elder_inputs(answer: Answer) -> None:
     compare(answer, right, cases, mistakes, static=[1, 2])
 
 
-@exercise
+@exercise()
 def run_generations(answer: Answer) -> None:
     def live(elders: Any, key: Any) -> Any:
         """a toy generation: members learn most from the last elder, and each has its own luck"""
@@ -112,9 +119,7 @@ def run_generations(answer: Answer) -> None:
         return live, first_elders, jax.random.split(jax.random.key(1), generations)
 
     mistakes: dict[str, Answer] = {
-        "gives every generation the first elders.": partial(right, choose=None),
-        "leaves the elders unsorted.": partial(right, choose=unsorted),
-        "puts the best elder first. It should be last.": partial(right, choose=best_first),
+        **elder_mistakes(right),
         "uses one key for every generation.": lambda f, e, keys: right(f, e, [keys[0]] * len(keys)),
         "gives the best member's score. It should give the mean.": partial(right, summary=np.max),
         "gives the median score. It should give the mean.": partial(right, summary=np.median),

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from memlab.checks.cases import as_often, draws
-from memlab.checks.contract import INDEX, exercise, exercise_returning
-from memlab.checks.judging import Answer, compare, likely, require, shown
+from memlab.checks.comparing import as_often, compare, draws
+from memlab.checks.judging import INDEX, Answer, exercise, likely, require, shown
 
 
-@exercise
+@exercise()
 def best_of(answer: Answer) -> None:
     def right(chances: Any, learners: int, pick: Answer = max, first: int = 0) -> Any:
         outcomes = product(range(len(chances)), repeat=learners)
@@ -32,7 +31,7 @@ def best_of(answer: Answer) -> None:
     compare(answer, right, numpy_cases, mistakes, jit=False)
 
 
-@exercise
+@exercise()
 def ratchet_level(answer: Answer) -> None:
     def right(fidelity: float, gain: float, arrive: Any = None, generations: int = 1500) -> float:
         arrive = arrive or (lambda f, n: (f - f ** (n + 1)) / (1 - f))
@@ -57,7 +56,7 @@ def ratchet_level(answer: Answer) -> None:
     compare(answer, right, [(0.995, 0.4)], {}, jit=False, heading=slow)
 
 
-@exercise
+@exercise()
 def up_to_date(answer: Answer) -> None:
     def right(copiers: float, change: float) -> float:
         # The discovery was made `age` generations ago, and the world has kept still since.
@@ -75,7 +74,7 @@ def up_to_date(answer: Answer) -> None:
     compare(answer, right, [(0.3, 0.2), (0.85, 0.04), (0.6, 0.7), (0.0, 0.35)], mistakes, jit=False)
 
 
-@exercise_returning(order=INDEX)
+@exercise(order=INDEX)
 def by_reputation(answer: Answer) -> None:
     for values, blur in (([2.0, 7.0, 4.5], 3.0), ([1.5, 0.5, 3.0, 0.75], 0.6)):
         scores, given = np.array(values), f"With scores = {values} and blur = {blur}, "

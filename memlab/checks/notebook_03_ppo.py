@@ -6,13 +6,12 @@ import jax
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from memlab.checks.cases import compare_gradients, flags, noise, slope
-from memlab.checks.contract import exercise
-from memlab.checks.judging import Answer, compare, require
-from memlab.checks.policy_gradient import sums_to_come
+from memlab.checks.comparing import compare, compare_gradients, flags, noise, slope
+from memlab.checks.judging import Answer, exercise, require
+from memlab.checks.notebook_02_policy_gradient import sums_to_come
 
 
-@exercise
+@exercise()
 def gae(answer: Answer) -> None:
     def right(
         reward: Any, value: Any, next_value: Any, last: Any, discount: float, gae_lambda: float
@@ -48,7 +47,7 @@ def gae(answer: Answer) -> None:
     compare(answer, right, cases, mistakes)
 
 
-@exercise
+@exercise()
 def clipped_loss(answer: Answer) -> None:
     def right(log_prob: Any, old_log_prob: Any, advantage: Any, clip: float) -> Any:
         return loss(np.exp(log_prob - old_log_prob), advantage, clip)
@@ -87,7 +86,7 @@ def clipped_loss(answer: Answer) -> None:
     compare_gradients(answer, slope(right), cases)
 
 
-@exercise
+@exercise()
 def entropy_of(answer: Answer) -> None:
     def right(logits: Any) -> Any:
         logs = log_softmax(logits, -1)
@@ -120,7 +119,7 @@ def entropy_of(answer: Answer) -> None:
     compare_gradients(answer, slope(right), cases)
 
 
-@exercise
+@exercise()
 def critic_loss(answer: Answer) -> None:
     def right(prediction: Any, target: Any) -> Any:
         return 0.5 * np.mean((prediction[:, 0] - target) ** 2)

@@ -8,9 +8,8 @@ import numpy as np
 from scipy import stats
 from scipy.special import stdtrit
 
-from memlab.checks.cases import noise
-from memlab.checks.contract import exercise
-from memlab.checks.judging import Answer, compare, likely, require, shown
+from memlab.checks.comparing import compare, noise
+from memlab.checks.judging import Answer, exercise, likely, require, shown
 from memlab.envs import InContextSequence, SequenceParams
 from memlab.envs.advisers import uniform_tables
 
@@ -21,7 +20,7 @@ def _interval(values: Any, ddof: int = 1, factor: float = 0, power: float = 0.5)
     return np.mean(values) - half_width, np.mean(values) + half_width
 
 
-@exercise
+@exercise()
 def interval(answer: Answer) -> None:
     mistakes: dict[str, Answer] = {
         "uses 1.96, which is for many seeds. It should use Student's t.": partial(
@@ -42,7 +41,7 @@ def interval(answer: Answer) -> None:
     compare(answer, _interval, cases, mistakes, jit=False)
 
 
-@exercise
+@exercise()
 def paired_interval(answer: Answer) -> None:
     def right(method: Any, baseline: Any) -> Any:
         return _interval(method - baseline)
@@ -63,7 +62,7 @@ def paired_interval(answer: Answer) -> None:
     compare(answer, right, [tuple(np.array(pair)) for pair in pairs], mistakes, jit=False)
 
 
-@exercise
+@exercise()
 def lone_params(answer: Answer) -> None:
     usual = InContextSequence(length=2).default_params
     fixed = usual.replace(sequence=jnp.array([2, 1]), oracle_prob=0.75, visibility=0.6)

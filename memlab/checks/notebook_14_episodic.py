@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from memlab.checks.cases import noise, require_slopes
-from memlab.checks.contract import exercise
-from memlab.checks.judging import Answer, compare
+from memlab.checks.comparing import compare, noise, require_slopes
+from memlab.checks.judging import Answer, exercise
 
 
-@exercise
+@exercise()
 def nearest_value(answer: Answer) -> None:
     def right(keys: Any, values: Any, written: Any, query: Any, sign: int = 1) -> Any:
         return values[(sign * np.square(keys[:written] - query).sum(axis=1)).argmin()]
@@ -49,7 +48,7 @@ def nearest_value(answer: Answer) -> None:
     require_slopes(answer, right, cases[0], 1)
 
 
-@exercise
+@exercise()
 def reinstated_cell(answer: Answer) -> None:
     def right(
         cell: Any, recalled: Any, logits: Any, gates: Any = (0, 1, 3), squash: Any = np.tanh
@@ -75,7 +74,7 @@ def reinstated_cell(answer: Answer) -> None:
     require_slopes(answer, right, cases[1], 0, 1, 2)
 
 
-@exercise
+@exercise()
 def stay_table(answer: Answer) -> None:
     def right(action: Any, common: Any, paid: Any, earlier: slice = slice(None, -1)) -> Any:
         stayed, common, paid = np.diff(action) == 0, common[earlier], paid[earlier]
@@ -99,7 +98,7 @@ def stay_table(answer: Answer) -> None:
     )
 
 
-@exercise
+@exercise()
 def next_belief(answer: Answer) -> None:
     def observed(belief: Any, state: Any, paid: Any) -> Any:
         likelihood = 0.9 if (state == 0) == paid else 0.1

@@ -8,13 +8,12 @@ import numpy as np
 from scipy import stats
 
 from memlab.accumulation.baselines import ideal_scores
-from memlab.checks.cases import DRAWS, as_often, draws
-from memlab.checks.contract import INDEX, NUMBER, exercise, exercise_returning
-from memlab.checks.judging import Answer, compare, require, shown
+from memlab.checks.comparing import DRAWS, as_often, compare, draws
+from memlab.checks.judging import INDEX, NUMBER, Answer, exercise, require, shown
 from memlab.envs.advisers import falling_visibility
 
 
-@exercise_returning(reward=NUMBER, trial=NUMBER, position=INDEX)
+@exercise(reward=NUMBER, trial=NUMBER, position=INDEX)
 def next_state(answer: Answer) -> None:
     def right(
         sequence: Any, trial: int, position: int, action: int, ends: Any = (0,), wrong: int = -1
@@ -39,7 +38,7 @@ def next_state(answer: Answer) -> None:
     compare(answer, right, cases, mistakes)
 
 
-@exercise_returning(guess=INDEX)
+@exercise(guess=INDEX)
 def oracle_guess(answer: Answer) -> None:
     def frequencies(truth: int, p: float, symbols: int) -> Any:
         guesses = draws(lambda key, *x: answer(key, *x, symbols), truth, p)
@@ -72,7 +71,7 @@ def oracle_guess(answer: Answer) -> None:
     compare(frequencies, right, cases, mistakes, jit=False, alike=as_often, heading=heading)
 
 
-@exercise
+@exercise()
 def visibility_in(answer: Answer) -> None:
     cases = [(0.6, 0, 4), (0.6, 1, 4), (0.6, 3, 4), (1.0, 1, 3), (1.0, 0, 1)]
     cases += [(0.35, 0, 2), (0.35, 1, 2), (0.85, 5, 7), (0.45, 0, 1), (0.0, 1, 5), (0.9, 13, 32)]
@@ -91,7 +90,7 @@ def visibility_in(answer: Answer) -> None:
     compare(answer, falling_visibility, cases, mistakes)
 
 
-@exercise
+@exercise()
 def ideal_learner(answer: Answer) -> None:
     def forgets_failures(symbols: int, length: int, trials: int) -> Any:
         failures, found = np.ogrid[:trials, 1 : length + 1]

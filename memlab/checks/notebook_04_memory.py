@@ -7,12 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.special import expit
 
-from memlab.checks.cases import flags, noise, require_slopes
-from memlab.checks.contract import FLAG, exercise, exercise_returning
-from memlab.checks.judging import Answer, compare
+from memlab.checks.comparing import compare, flags, noise, require_slopes
+from memlab.checks.judging import FLAG, Answer, exercise
 
 
-@exercise
+@exercise()
 def gru_step(answer: Answer) -> None:
     def cell(weights: Any, kept: Any, read: Any, inputs: Any) -> Any:
         x_r, x_z, x_n = np.split(inputs @ weights["input"], 3, -1)
@@ -54,7 +53,7 @@ def gru_step(answer: Answer) -> None:
     require_slopes(answer, right, cases[2], 1, 2)
 
 
-@exercise
+@exercise()
 def replay(answer: Answer) -> None:
     def add(hidden: Any, inputs: Any, first: Any) -> Any:
         """adds its input to the memory, which it first clears where `first` is true"""
@@ -84,7 +83,7 @@ def replay(answer: Answer) -> None:
     require_slopes(partial(answer, add), partial(right, add), cases[0][1:], 1)
 
 
-@exercise_returning(first=FLAG)
+@exercise(first=FLAG)
 def first_flags(answer: Answer) -> None:
     def right(last: Any, began: Any) -> Any:
         return np.vstack([began, last[:-1]])
@@ -108,7 +107,7 @@ def first_flags(answer: Answer) -> None:
     compare(answer, right, cases, mistakes)
 
 
-@exercise
+@exercise()
 def value_after(answer: Answer) -> None:
     def right(reached_value: Any, terminated: Any, truncated: Any) -> Any:
         return reached_value * ~terminated

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_softmax, softmax
 
-from memlab.checks.cases import compare_gradients, flags, noise, slope
-from memlab.checks.contract import exercise
-from memlab.checks.judging import Answer, compare
+from memlab.checks.comparing import compare, compare_gradients, flags, noise, slope
+from memlab.checks.judging import Answer, exercise
 
 
 def _discounts(*shape: int) -> Any:
     return expit(noise(*shape, seed=2)).round(2).tolist()
 
 
-@exercise
+@exercise()
 def one_hot_sample(answer: Answer) -> None:
     def right(logits: Any, noise: Any) -> Any:
         return np.eye(len(logits))[(logits + noise).argmax()]
@@ -47,7 +46,7 @@ def one_hot_sample(answer: Answer) -> None:
     compare_gradients(answer, slope(chances), cases, mistakes)
 
 
-@exercise
+@exercise()
 def balanced_kl(answer: Answer) -> None:
     def right(posterior: Any, prior: Any, balance: float) -> Any:
         log_q, log_p = log_softmax(posterior, -1), log_softmax(prior, -1)
@@ -77,7 +76,7 @@ def balanced_kl(answer: Answer) -> None:
     compare_gradients(answer, gradients, cases, mistakes, of=(0, 1))
 
 
-@exercise
+@exercise()
 def lambda_returns(answer: Answer) -> None:
     def right(reward: Any, discount: Any, next_value: Any, mix: float, tail: int = 1) -> Any:
         returns = [tail * next_value[-1]]
@@ -106,7 +105,7 @@ def lambda_returns(answer: Answer) -> None:
     compare(answer, right, cases, mistakes)
 
 
-@exercise
+@exercise()
 def step_weights(answer: Answer) -> None:
     def right(alive: Any, discount: Any) -> Any:
         return np.cumprod(np.vstack([alive, discount[:-1]]), axis=0)

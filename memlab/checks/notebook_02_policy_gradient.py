@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from memlab.checks.cases import compare_gradients, flags, noise, require_slopes, slope
-from memlab.checks.contract import exercise
-from memlab.checks.judging import Answer, compare
+from memlab.checks.comparing import compare, compare_gradients, flags, noise, require_slopes, slope
+from memlab.checks.judging import Answer, exercise
 
 
-@exercise
+@exercise()
 def expected_reward(answer: Answer) -> None:
     def right(logits: Any, means: Any) -> Any:
         return softmax(np.asarray(logits)) @ means
@@ -32,7 +31,7 @@ def sums_to_come(reward: Any, last: Any, discount: float) -> Any:
     return np.array(totals[:0:-1])
 
 
-@exercise
+@exercise()
 def discounted_returns(answer: Answer) -> None:
     right = sums_to_come
     cases = [
@@ -52,7 +51,7 @@ def discounted_returns(answer: Answer) -> None:
     compare(answer, right, cases, mistakes)
 
 
-@exercise
+@exercise()
 def reinforce_loss(answer: Answer) -> None:
     def right(
         logits: Any, actions: Any, returns: Any, baseline: float, of: Answer = log_softmax

@@ -1,15 +1,13 @@
 """Checks for notebook 9: generations in weights."""
 
-from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
 
-from memlab.checks.cases import noise
-from memlab.checks.contract import exercise
-from memlab.checks.in_context import best_first, best_last, random_tables, teaching, unsorted
-from memlab.checks.judging import Answer, compare
+from memlab.checks.comparing import compare, noise
+from memlab.checks.judging import Answer, exercise
+from memlab.checks.notebook_08_in_context import best_last, elder_mistakes, random_tables, teaching
 
 
 def _chances(table: Any, sequence: Any) -> Any:
@@ -20,7 +18,7 @@ def _score(table: Any, sequence: Any) -> Any:
     return np.cumprod(_chances(table, sequence)).sum()
 
 
-@exercise
+@exercise()
 def exact_score(answer: Answer) -> None:
     cases = [
         ([[0.2, 0.8], [0.5, 0.5]], [1, 0]),
@@ -35,7 +33,7 @@ def exact_score(answer: Answer) -> None:
     compare(answer, _score, cases, mistakes)
 
 
-@exercise
+@exercise()
 def reset_layers(answer: Answer) -> None:
     def right(old: Any, fresh: Any, names: Any) -> Any:
         return old | {name: fresh[name] for name in names}
@@ -59,7 +57,7 @@ def reset_layers(answer: Answer) -> None:
     compare(answer, right, cases, mistakes, jit=False)
 
 
-@exercise
+@exercise()
 def train_generations(answer: Answer) -> None:
     def train(elders: Any, key: Any) -> Any:
         """a member's table is half random, and half a mean of the elders' that favours the last"""
@@ -80,10 +78,8 @@ def train_generations(answer: Answer) -> None:
         keys = jax.random.split(jax.random.key(3), (generations, members))
         return train, sequence, random_tables(members, len(sequence), 2), keys
 
-    mistakes: dict[str, Answer] = {
-        "gives every generation the first elders.": partial(right, choose=None),
-        "leaves the elders unsorted.": partial(right, choose=unsorted),
-        "puts the best elder first. It should be last.": partial(right, choose=best_first),
+    mistakes: dict[str, Any] = {
+        **elder_mistakes(right),
         "gives all the members one key, so they are clones.": lambda train, x, elders, keys: right(
             train, x, elders, [[row[0]] * len(row) for row in keys]
         ),

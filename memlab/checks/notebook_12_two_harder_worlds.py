@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from memlab.checks.contract import INDEX, exercise, exercise_returning
-from memlab.checks.judging import Answer, compare
+from memlab.checks.comparing import compare
+from memlab.checks.judging import INDEX, Answer, exercise
 
 
 def _map(cities: int, seed: int) -> Any:
@@ -22,7 +22,7 @@ def _greedy(distance: Any, pick: Answer = min, from_start: bool = False) -> list
     return order
 
 
-@exercise_returning(order=INDEX)
+@exercise(order=INDEX)
 def greedy_tour(answer: Answer) -> None:
     mistakes: dict[str, Answer] = {
         "measures from city 0. It should measure from where you stand.": partial(
@@ -40,7 +40,7 @@ def greedy_tour(answer: Answer) -> None:
     compare(answer, lambda distance: _greedy(distance), maps, mistakes, jit=False)
 
 
-@exercise
+@exercise()
 def shortest_length(answer: Answer) -> None:
     def length(distance: Any, order: Any) -> float:
         return distance[order[:-1], order[1:]].sum()
@@ -62,7 +62,7 @@ def shortest_length(answer: Answer) -> None:
     compare(answer, right, maps, mistakes, jit=False)
 
 
-@exercise
+@exercise()
 def seen_from(answer: Answer) -> None:
     def right(cell: Any, heading: int, other: Any) -> Any:
         rows, columns = other - cell

@@ -8,13 +8,13 @@ import jax
 import numpy as np
 
 from memlab.agents import Agent
-from memlab.checks.contract import INDEX, exercise, exercise_returning
-from memlab.checks.judging import Answer, compare, require, same, shown
+from memlab.checks.comparing import compare, same
+from memlab.checks.judging import INDEX, Answer, exercise, require, shown
 from memlab.envs import InContextSequence
 from memlab.ppo import Hyperparameters, Trainer
 
 
-@exercise_returning(pointer=INDEX)
+@exercise(pointer=INDEX)
 def next_pointer(answer: Answer) -> None:
     def right(pointer: Any, last_reward: Any, trial_ended: Any) -> Any:
         return np.where(trial_ended, 0, pointer + (last_reward > 0))
@@ -36,7 +36,7 @@ def next_pointer(answer: Answer) -> None:
     compare(answer, right, cases, mistakes)
 
 
-@exercise
+@exercise()
 def ideal_policy(answer: Answer) -> None:
     # Each symbol was untried, wrong or right. One at most is right, and they cannot all be wrong.
     histories = [np.array(x) for symbols in (3, 2, 5) for x in product("-wr", repeat=symbols)]
@@ -57,7 +57,7 @@ def ideal_policy(answer: Answer) -> None:
         )
 
 
-@exercise
+@exercise()
 def MyMemory(answer: Any) -> None:
     memory, seen = answer(), _observations(steps=24, envs=1000)
     for envs in (2, 1000):

@@ -8,13 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.special import softmax
 
-from memlab.checks.cases import flags, noise, require_slopes
-from memlab.checks.contract import exercise
-from memlab.checks.judging import Answer, compare, require
+from memlab.checks.comparing import compare, flags, noise, require_slopes
+from memlab.checks.judging import Answer, exercise, require
 from memlab.envs.batch import reset_all, step_all
-from memlab.experiments.frontier.heuristics import highest_first
-from memlab.experiments.frontier.programs import generate
-from memlab.experiments.frontier.task import Coverage, Features
+from memlab.frontier.agent import highest_first
+from memlab.frontier.task import Coverage, Features, generate
 
 ENOUGH_BLOCKS, PROGRAMS = 28, 256
 
@@ -23,7 +21,7 @@ def _masked_softmax(scores: Any, pending: Any, axis: int = -1) -> Any:
     return softmax(np.where(pending, scores, -1e9), axis)
 
 
-@exercise
+@exercise()
 def masked_policy(answer: Answer) -> None:
     mistakes: dict[str, Answer] = {
         "gives padding a score of 0, which still has a chance.": (
@@ -46,7 +44,7 @@ def masked_policy(answer: Answer) -> None:
     require_slopes(answer, _masked_softmax, cases[0], 0)
 
 
-@exercise
+@exercise()
 def self_attention(answer: Answer) -> None:
     def right(
         queries: Any, keys: Any, values: Any, pending: Any, weights: Answer = _masked_softmax
@@ -78,7 +76,7 @@ def self_attention(answer: Answer) -> None:
     require_slopes(answer, right, cases[0], 0, 1, 2)
 
 
-@exercise
+@exercise()
 def pooled(answer: Answer) -> None:
     def right(paths: Any, pending: Any) -> Any:
         return pending @ paths / max(pending.sum(), 1)
@@ -98,7 +96,7 @@ def pooled(answer: Answer) -> None:
     require_slopes(answer, right, cases[1], 0)
 
 
-@exercise
+@exercise()
 def my_priority(answer: Answer) -> None:
     priorities = answer(Features(*jnp.ones((len(Features._fields), 2, 3))))
     require(np.shape(priorities) == (2, 3), "Return one number for each path, shaped as a feature.")
