@@ -72,8 +72,8 @@ benchmarks/.venv-rejax/ready: benchmarks/rejax-requirements.txt
 	benchmarks/.venv-rejax/bin/python -m pip install --quiet --requirement $<
 	@touch $@
 
-studies: .venv/library
-	$(BIN)/python scripts/ship_studies.py $(ARGS)
+studies: .venv/lab
+	PYTHONPATH=. $(BIN)/python scripts/ship_studies.py $(ARGS)
 
 bench: .venv/lab benchmarks/.venv-rejax/ready
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -14,7 +14,7 @@ from benchmarks import (
     start_up,
 )
 from memlab import devices
-from memlab.frame.results import installed_versions
+from memlab.runs.results import installed_versions
 
 BENCHMARKS = {
     "plain": against_plain.main,

@@ -16,7 +16,7 @@ from jax import Array
 from benchmarks.timing import compile_afresh, spread, timed
 from memlab import InContext, devices
 from memlab.agents import Memory
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
 
 UPDATES, ROUNDS = 5, 5
 

@@ -12,7 +12,7 @@ ROUNDS = 3
 def _seconds(settings: memlab.InContext, runs: int) -> list[float]:
     def train(round: int) -> object:
         seeds = range(round * runs, (round + 1) * runs)
-        return list(memlab.run_many(replace(settings, seed=seed) for seed in seeds))
+        return list(memlab.run_many(settings.changed(seed=seed) for seed in seeds))
 
     return [timed(train, round)[0] for round in range(1 + ROUNDS)][1:]  # the first compiles
 

@@ -53,7 +53,7 @@ def first_generation(lab: Any, visibility: float) -> tuple[float, float]:
 def generations(length: int) -> list[float]:
     """The time of a run that hardly trains, less that of one with a single sequence."""
     many = memlab.InContext(length=length, steps=2048)
-    one = replace(many, sequences=1)
+    one = many.changed(sequences=1)
     return [seconds(memlab.run, many) - seconds(memlab.run, one) for _ in range(2)][1:]
 
 

@@ -17,7 +17,7 @@ from benchmarks.timing import timed
 from memlab import devices, registry
 from memlab.agents import Memory
 from memlab.agents.memory import Sizes
-from memlab.frame.presets import COMPARED
+from memlab.experiments import COMPARED
 
 LENGTHS, ENVS, WIDTH, INPUTS, ROUNDS = (16, 64, 256), 32, 32, 8, 15
 

@@ -5,8 +5,8 @@ from functools import partial
 
 from benchmarks.timing import spread, timed
 from memlab import studies
-from memlab.frame.compiled import bytes_needed, compile_recipe
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
+from memlab.runs.in_progress import bytes_needed, compile_recipe
 from memlab.widgets import CultureLab
 
 # No position comes twice, since the lab remembers its answers.

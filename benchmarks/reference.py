@@ -4,7 +4,7 @@ from itertools import product
 
 from benchmarks.timing import spread, timed
 from memlab import InContext, InWeights
-from memlab.frame.in_progress import RunInProgress
+from memlab.runs.in_progress import RunInProgress
 
 
 def seconds_an_update(run: RunInProgress) -> float:

@@ -11,7 +11,7 @@ import jax
 
 from benchmarks.timing import in_new_process, timed
 from memlab import InContext
-from memlab.frame.in_progress import RunInProgress
+from memlab.runs.in_progress import RunInProgress
 
 CHANGES: list[dict[str, int]] = [{}, {"steps": 5_000_000}, {"length": 240}, {"population": 30}]
 

@@ -7,26 +7,22 @@
 """
 
 import os
-import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from memlab import registry, released, studies
+from memlab import registry
+from memlab.episodic import Episodic
 from memlab.errors import MemlabError, MemlabWarning, RunError, SettingsError
-from memlab.experiments.episodic.settings import Episodic
-from memlab.experiments.frontier.settings import Frontier
-from memlab.experiments.ideal.settings import Ideal
-from memlab.experiments.in_context.settings import InContext
-from memlab.experiments.in_weights.settings import InWeights
-from memlab.experiments.ppo.settings import PPO
-from memlab.experiments.rl2.settings import RL2
-from memlab.experiments.world_model.settings import WorldModel
-from memlab.frame.episodes import record
-from memlab.frame.plots import plot
-from memlab.frame.running import run, run_many
-from memlab.frame.runs import load, save
-from memlab.studies.sweeps import sweep
+from memlab.experiments.alone import RL2, Ideal
+from memlab.experiments.in_context import InContext
+from memlab.experiments.in_weights import InWeights
+from memlab.experiments.ppo import PPO
+from memlab.frontier import Frontier
+from memlab.runs import run, run_many
+from memlab.runs.saving import load, save
+from memlab.studies import sweep
+from memlab.world_model import WorldModel
 
 __all__ = [
     "PPO",
@@ -51,15 +47,18 @@ __all__ = [
     "sweep",
 ]
 
-sys.meta_path.append(released.Forwarder())
-
 # JAX would take three quarters of a GPU at its first use, and leave a second notebook too little.
 if not any(name.startswith(("XLA_PYTHON_CLIENT_", "XLA_CLIENT_")) for name in os.environ):
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
 
-# These two import JAX, which `import memlab` and `--help` do not wait for.
-_LATE = {"Task": "memlab.envs.task", "Succession": "memlab.accumulation.succession"}
+# These import JAX or matplotlib, which `import memlab` and `--help` do not wait for.
+_LATE = {
+    "Task": "memlab.envs.task",
+    "Succession": "memlab.accumulation.succession",
+    "plot": "memlab.plots",
+    "record": "memlab.plots.episodes",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,8 +13,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from memlab.agents.agent import Agent, Weights
-from memlab.envs.batch import reset_all, step_all
-from memlab.envs.units import bounds
+from memlab.envs.batch import bounds, reset_all, step_all
 from memlab.errors import SettingsError
 
 ACTION_BINS = 10

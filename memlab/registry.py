@@ -1,33 +1,28 @@
-"""The one list of experiments, and the tables of memories and of tasks.
+"""The one list of experiments, of memories and of tasks.
 
-An experiment is a folder in `memlab/experiments`. Its `__init__` names its settings and its result,
-and imports no JAX. Its other modules are imported only when they are needed:
+An experiment is a folder. Its `__init__` has its settings and its result, and imports no JAX. Its
+other modules are imported only when they are needed:
 
-recipe       `plan(settings)`: how to train and measure; or `compute(settings)`, if nothing trains
-plots        `figure(result)`
-studies      optional: `DESIGNS` and `AGENTS`, whose results ship with memlab
-study_plots  optional: `PANELS`, for those studies
-lab          optional: its lab. Any other module whose name ends in `_lab` is one too
+recipe  `plan(settings)`: how to train and measure
+plots   optional: `figure(result)`, and any `PANELS` that draw one arm of a study
+lab     optional: its labs. Any other module whose name ends in `_lab` has some too
 """
 
-from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any, NamedTuple
 
-FOLDERS = (
-    "in_context",
-    "in_weights",
-    "rl2",
-    "ppo",
-    "ideal",
-    "episodic",
-    "frontier",
-    "world_model",
+EXPERIMENTS = (
+    ("memlab.experiments.in_context", "InContext", "InContextResult"),
+    ("memlab.experiments.in_weights", "InWeights", "InWeightsResult"),
+    ("memlab.experiments.alone", "RL2", "TrialsResult"),
+    ("memlab.experiments.ppo", "PPO", "PPOResult"),
+    ("memlab.experiments.alone", "Ideal", "TrialsResult"),
+    ("memlab.episodic", "Episodic", "EpisodicResult"),
+    ("memlab.frontier", "Frontier", "FrontierResult"),
+    ("memlab.world_model", "WorldModel", "WorldModelResult"),
 )
-
-# A memory with no preset of its own takes the GRU's.
 MEMORIES = {
     "slots": "memlab.agents.slots:Slots",
     "gru": "memlab.agents.gru:GRU",
@@ -38,13 +33,13 @@ MEMORIES = {
     "recall": "memlab.agents.recall:Recall",
     "recall-gated": "memlab.agents.recall:GatedRecall",
     "recall-bare": "memlab.agents.recall:BareRecall",
-    "gru-numbered": "memlab.agents.numbered:NumberedGRU",
+    "gru-numbered": "memlab.agents.gru:NumberedGRU",
     "edges": "memlab.agents.edges:Edges",
     "goal-slots": "memlab.agents.goal_slots:GoalSlots",
     "none": "memlab.agents.memory:NoMemory",
 }
 TASKS = {
-    "sequence": "memlab.envs.task:MemorySequence",
+    "sequence": "memlab.envs.sequence:MemorySequence",
     "tour": "memlab.envs.tour:Tour",
     "goals": "memlab.envs.goals:GoalSequence",
 }
@@ -65,7 +60,10 @@ class Experiment(NamedTuple):
 @cache
 def experiments() -> dict[str, Experiment]:
     """Each under its `kind`, which is its name on the command line and in saved runs."""
-    found = (import_module(f"memlab.experiments.{folder}").EXPERIMENT for folder in FOLDERS)
+    found = [
+        Experiment(package, *(getattr(import_module(package), x) for x in classes))
+        for package, *classes in EXPERIMENTS
+    ]
     return {one.settings.kind: one for one in found}
 
 
@@ -78,24 +76,9 @@ def kinds() -> dict[str, Any]:
     return {kind: one.settings for kind, one in experiments().items()}
 
 
-def gather(module: str, table: str) -> list[dict[Any, Any]]:
-    """One of the optional tables, from each experiment that has it."""
-    having = [one for one in experiments().values() if module in one.modules()]
-    return [getattr(one.part(module), table, {}) for one in having]
+def plan(settings: Any) -> Any:
+    """The `Plan` of a run. Making it checks and traces any objects of the user's."""
+    from memlab import devices
 
-
-@cache
-def designs() -> dict[str, Any]:
-    """Experiments that give one name to their designs share a study."""
-    merged: dict[str, Any] = {}
-    for own in gather("studies", "DESIGNS"):
-        for name, design in own.items():
-            earlier = merged[name].arms if name in merged else {}
-            merged[name] = replace(design, arms=earlier | design.arms)
-    return merged
-
-
-@cache
-def agents() -> dict[str, Any]:
-    """The settings of each run whose weights ship with memlab."""
-    return {name: x for own in gather("studies", "AGENTS") for name, x in own.items()}
+    devices.use_compilation_cache()
+    return devices.in_32_bits(find(settings).part("recipe").plan)(settings)

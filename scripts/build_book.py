@@ -8,7 +8,6 @@ import re
 import shutil
 import subprocess
 import sys
-from itertools import product
 from pathlib import Path
 
 import jupytext
@@ -17,9 +16,8 @@ import yaml
 from build_slides import build_slides
 
 import exam
-from memlab.cli import colab
-from memlab.cli.chapters import place_of, read_page, student_pages
-from memlab.cli.lab import RENAMED
+from memlab.cli import notebooks as colab
+from memlab.cli.notebooks import place_of, read_page, student_pages
 
 ROOT = Path(__file__).parents[1]
 BOOK = ROOT / "book"
@@ -137,17 +135,6 @@ def link_repository() -> None:
     (STAGE / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
 
 
-def redirect_old_addresses() -> None:
-    for folder, (old, new) in product(("chapters", "exercises", "solutions"), RENAMED.items()):
-        page = (
-            f'<!doctype html><html lang="en"><meta charset="utf-8"><title>Moved</title>'
-            f'<script>location.replace("{new}.html" + location.hash)</script>'
-            f'<noscript><meta http-equiv="refresh" content="0; url={new}.html"></noscript>'
-            f'<a href="{new}.html">This page has moved.</a></html>'
-        )
-        (BOOK / "_build" / "html" / folder / f"{old}.html").write_text(page, encoding="utf-8")
-
-
 def call(tool: str, *arguments: str | Path) -> None:
     if failure := subprocess.call([TOOLS / tool, *arguments]):
         sys.exit(failure)
@@ -170,5 +157,4 @@ if __name__ == "__main__":
         "--keep-going",
         "--all",
     )
-    redirect_old_addresses()
     sys.exit(build_slides())

@@ -10,8 +10,9 @@ from pathlib import Path
 import jupytext
 import nbformat
 
-from memlab.cli import colab, lab
-from memlab.frame.storage import write_atomically
+from memlab.cli import lab
+from memlab.cli import notebooks as colab
+from memlab.runs.files import write_atomically
 
 ROOT = Path(__file__).parents[1]
 LABS = "memlab/notebooks/labs.ipynb"

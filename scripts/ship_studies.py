@@ -5,17 +5,19 @@ import sys
 from pathlib import Path
 
 import memlab
-from memlab import registry
+from designs import AGENTS, DESIGNS
+from memlab.studies import pieces
 
 ROOT = Path(__file__).parents[1]
 DATA, PIECES = ROOT / "memlab" / "studies" / "data", ROOT / "runs" / "studies"
 
-for name in sys.argv[1:] or ["agents", *registry.designs()]:
+for name in sys.argv[1:] or ["agents", *DESIGNS]:
     if name.startswith("agents"):
-        for agent in name.split("/")[1:] or registry.agents():
-            result = memlab.run(registry.agents()[agent], progress=True)
+        for agent in name.split("/")[1:] or AGENTS:
+            result = memlab.run(AGENTS[agent], progress=True)
             shutil.rmtree(DATA / "agents" / agent, ignore_errors=True)
             memlab.save(result, DATA / "agents" / agent)
     else:
-        memlab.studies.run(name, PIECES, progress=True)
+        design = DESIGNS[name]
+        pieces.gather(name, design.pieces(), PIECES, progress=True, question=design.question)
         shutil.copy(PIECES / f"{name}.json", DATA)

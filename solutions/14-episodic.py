@@ -202,9 +202,9 @@ check("next_belief", next_belief)
 
 # %%
 from memlab.agents import Agent, Memory
+from memlab.episodic import analysis
+from memlab.episodic.task import CONTEXT_BITS, Seen, TwoStep
 from memlab.evaluation import agent_policy
-from memlab.experiments.episodic import analysis
-from memlab.experiments.episodic.task import CONTEXT_BITS, Seen, TwoStep
 from memlab.ppo import Hyperparameters, Trainer
 
 SIZE, env = 16, TwoStep()

@@ -23,7 +23,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from memlab.checks import check, ready
-from memlab.experiments.frontier.task import Features
+from memlab.frontier.task import Features
 
 jnp.set_printoptions(precision=3, suppress=True)
 
@@ -208,9 +208,8 @@ import distrax
 
 from memlab.agents import Agent, NoMemory
 from memlab.evaluation import agent_policy, evaluate
-from memlab.experiments.frontier.heuristics import HEURISTICS, highest_first
-from memlab.experiments.frontier.programs import generate
-from memlab.experiments.frontier.task import Coverage, as_rows
+from memlab.frontier.agent import HEURISTICS, highest_first
+from memlab.frontier.task import Coverage, as_rows, generate
 from memlab.ppo import Hyperparameters, Trainer
 
 

@@ -197,8 +197,8 @@ import optax
 
 from memlab import studies
 from memlab.evaluation import evaluate
-from memlab.experiments.world_model import make_loop
-from memlab.experiments.world_model.imagination import dream
+from memlab.world_model import make_loop
+from memlab.world_model.dreamer import dream
 
 HORIZON = 12
 stored = studies.agent("world-model")

@@ -16,11 +16,11 @@ from mine import Doors, Fading, NewWorld, OnlyTheBest
 import memlab
 from memlab import PPO, RL2, Episodic, Frontier, InContext, InWeights, SettingsError, WorldModel
 from memlab.cli import main
-from memlab.frame import runs
-from memlab.frame.allowed import Number, Several, Switch, Whole
-from memlab.frame.in_progress import plan
-from memlab.frame.records import from_record, to_record
-from memlab.frame.settings import require_effect
+from memlab.registry import plan
+from memlab.runs import saving as runs
+from memlab.runs.formats import from_record, to_record
+from memlab.settings import require_effect
+from memlab.settings.allowed import Number, Several, Switch, Whole
 from memlab.studies.pieces import piece_folder
 from memlab.widgets import InContextLab
 

@@ -12,9 +12,9 @@ from mine import Cue, CueParams
 
 import memlab
 from memlab import PPO, InContext, InWeights, MemlabWarning, SettingsError, devices, registry
-from memlab.frame.compiled import compile_recipe
-from memlab.frame.in_progress import RunInProgress, plan
-from memlab.frame.settings import Learning
+from memlab.registry import plan
+from memlab.runs.in_progress import RunInProgress, compile_recipe
+from memlab.settings import Learning
 
 TRAINED = [kind() for kind in registry.kinds().values() if issubclass(kind, Learning)]
 TRAINED += [PPO(memory=name) for name in ("ssm", "transformer", "recall")]

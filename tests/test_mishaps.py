@@ -9,12 +9,12 @@ import time
 from pathlib import Path
 
 import pytest
+from memlab.frame.design import Design
 
 import memlab
 from memlab import Ideal, InContext, MemlabWarning, RunError, SettingsError, registry, studies
 from memlab.cli import main
-from memlab.frame.design import Design
-from memlab.frame.in_progress import RunInProgress
+from memlab.runs.in_progress import RunInProgress
 
 SHORT = InContext(preset="lab", steps=20_480)
 COMMAND = ["run", "in-context", "--preset", "lab", "--steps", "20480", "--json", "--out"]

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from memlab.frame.plots import page, style
+from memlab.plots import page, style
 
 
 def sizes(figure):

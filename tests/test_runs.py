@@ -11,8 +11,8 @@ import pytest
 
 import memlab
 from memlab import Ideal, InContext, InWeights, RunError, SettingsError
-from memlab.frame.in_progress import RunInProgress
-from memlab.frame.storage import write_json
+from memlab.runs.files import write_json
+from memlab.runs.in_progress import RunInProgress
 
 SAVED = Path(__file__).parent / "saved"
 

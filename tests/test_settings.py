@@ -7,7 +7,7 @@ import pytest
 
 import memlab
 from memlab import PPO, RL2, Ideal, InContext, InWeights, SettingsError, registry
-from memlab.frame.records import from_record, to_record
+from memlab.runs.formats import from_record, to_record
 
 
 @pytest.mark.parametrize(

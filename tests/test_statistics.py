@@ -2,8 +2,8 @@ import numpy as np
 from pytest import approx
 from scipy import stats
 
-from memlab.curves import Curve, training_curve
 from memlab.intervals import mean_interval
+from memlab.runs.results import Curve, training_curve
 
 
 def test_the_interval_is_students():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from memlab import RunError
-from memlab.frame.storage import read_arrays, read_json, write_arrays, write_json
+from memlab.runs.files import read_arrays, read_json, write_arrays, write_json
 
 
 @pytest.fixture

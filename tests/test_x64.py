@@ -16,17 +16,17 @@ from memlab.accumulation import in_weights
 from memlab.agents import GRU, Agent, NoMemory, Slots
 from memlab.envs import InContextSequence, InWeightsSequence
 from memlab.envs.maze import TMaze
+from memlab.episodic import analysis
+from memlab.episodic import analysis as strategies
+from memlab.episodic.memory import EpisodicLSTM
+from memlab.episodic.task import TwoStep
 from memlab.evaluation import agent_policy, evaluate
-from memlab.experiments.episodic import analysis, strategies
-from memlab.experiments.episodic.memory import EpisodicLSTM
-from memlab.experiments.episodic.task import TwoStep
-from memlab.experiments.frontier.agent import SetAgent
-from memlab.experiments.frontier.programs import generate
-from memlab.experiments.frontier.task import Coverage
 from memlab.experiments.in_context.record import lineage_of
-from memlab.experiments.world_model import make_loop
-from memlab.experiments.world_model.foresight import real_and_imagined
+from memlab.frontier.agent import SetAgent
+from memlab.frontier.task import Coverage, generate
 from memlab.ppo import Hyperparameters, Trainer
+from memlab.world_model import make_loop
+from memlab.world_model.recipe import real_and_imagined
 
 pytestmark = pytest.mark.filterwarnings("error::FutureWarning", "error::UserWarning")
 

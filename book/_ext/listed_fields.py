@@ -3,10 +3,11 @@
 import inspect
 import re
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any
 
-from memlab.frame.settings import Settings, Trained
+from memlab.settings import Settings
+from memlab.settings.allowed import PRESET
+from memlab.settings.trained import Trained
 
 _FIELD = re.compile(r"^    (\w+): [^#\n]+(?:# (.*))?$", re.MULTILINE)
 
@@ -25,12 +26,11 @@ def _commented(thing: type) -> Iterator[str]:
 
 
 def _settings(thing: type[Settings]) -> Iterator[str]:
-    shared = set(fields(Trained)) if issubclass(thing, Trained) and thing is not Trained else set()
-    for field in fields(thing):
-        if field not in shared:
-            default = "" if field.default is None else f" Default: ``{field.default!r}``."
-            meaning, allowed = field.metadata["meaning"], field.metadata["allowed"]
-            yield f"- ``{field.name}``: {meaning}; {allowed}.{default}"
+    shared = Trained.declared if issubclass(thing, Trained) and thing is not Trained else {}
+    for name, one in thing.declared.items():
+        if one is not shared.get(name):
+            default = "" if one.default in (None, PRESET) else f" Default: ``{one.default!r}``."
+            yield f"- ``{name}``: {one.meaning}; {one.allowed}.{default}"
 
 
 def setup(app: Any) -> dict[str, bool]:

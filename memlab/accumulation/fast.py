@@ -36,8 +36,9 @@ class AllPositionsAtOnce(InContextLineage):
     """Its `Life` has no record of the memory, which would grow as the square of the length."""
 
     def _play_trial(
-        self, env: Any, weights: Weights, params: Any, members: Members, keys: Array
+        self, weights: Weights, params: Any, members: Members, keys: Array
     ) -> tuple[Members, Life]:
+        env = self.env
         positions, everyone = jnp.arange(env.length), jnp.arange(self.members)
         truth = members.env_state.sequence.T
 

@@ -8,20 +8,19 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from memlab.accumulation.elders import BesideElders, LiveElders
+from memlab.accumulation.elders import LiveElders
 from memlab.accumulation.succession import (
     CALM,
     Conditions,
     Succession,
     Unchanged,
     appoint,
+    draw_worlds,
     pick,
     with_noise,
-    worlds_of,
 )
 from memlab.agents.agent import Agent, Weights
 from memlab.agents.memory import MemoryState
-from memlab.envs.advisers import uniform_tables
 from memlab.envs.observation import Observation
 from memlab.envs.task import World
 from memlab.errors import SettingsError
@@ -56,13 +55,22 @@ class Life(NamedTuple):
         return self._replace(playing=self.playing & born, right=self.right * born)
 
 
+class _Keys(NamedTuple):
+    worlds: Array
+    living: Array
+    choosing: Array
+
+    @classmethod
+    def of(cls, key: Array) -> "_Keys":
+        return cls(*jax.random.split(key, 3))
+
+
 @dataclass(frozen=True)
 class InContextLineage:
     """Generations of `members` learners who share one trained agent and one hidden world.
 
-    `env` is an `InContextSequence`, whose elders are tables, or an `InContextTask`, whose elders
-    run live. Its `advisers` is the number of elders. `succession` says what passes from each
-    generation to the next.
+    `env` is an `InContextSequence` or an `InContextTask`, and its `advisers` is the number of
+    elders. `succession` says what passes from each generation to the next.
     """
 
     env: Any
@@ -71,7 +79,7 @@ class InContextLineage:
     succession: Succession = field(default_factory=Unchanged)
 
     def __post_init__(self) -> None:
-        if self.env.play_on:
+        if getattr(self.env, "play_on", False):
             raise SettingsError("play_on must be False: generations need a mistake to end a trial")
 
     def generations(
@@ -84,21 +92,20 @@ class InContextLineage:
         conditions: Conditions = CALM,
     ) -> tuple[World, Life]:
         """Draw a world (a sequence) and run `count` generations. Return it, and every life."""
-        env = self.env
-        worlds = self.worlds(key, count + 1, conditions.change)  # usually all alike
-        living_keys = jax.random.split(jax.random.split(key)[1], count)
+        worlds = self.worlds(key, count, conditions.change)  # usually all alike
+        living_keys = jax.random.split(_Keys.of(key).living, count)
 
-        def generation(elders: Any, number: Array) -> tuple[Any, Life]:
-            params = env.in_world(env.default_params, pick(worlds, number))
-            params = params.replace(visibility=visibility, elders=elders)
-            kept, life = self.live(weights, params, living_keys[number])
-            chosen = pick(kept, self.choose(key, number, life.scores[-1], selection, conditions))
-            elders = self.as_elders(
-                weights, chosen, pick(worlds, number + 1), conditions.copy_noise
-            )
-            return elders, life.of_only(conditions.born(number, self.members))
+        def generation(chosen: Members, number: Array) -> tuple[Members, Life]:
+            world = pick(worlds, number)
+            noise = jnp.where(number == 0, 1.0, conditions.copy_noise)  # at first they only guess
+            elders = self.as_elders(weights, chosen, world, noise)
+            params = self.env.default_params.replace(visibility=visibility, elders=elders)
+            kept, life = self.live(weights, params.in_world(world), living_keys[number])
+            best = self.choose(key, number, life.scores[-1], selection, conditions)
+            chosen = pick(kept._replace(env_state=None), best)
+            return chosen, life.of_only(conditions.born(number, self.members))
 
-        _, lives = jax.lax.scan(generation, self._guessers(weights), jnp.arange(count))
+        _, lives = jax.lax.scan(generation, self._nobody(), jnp.arange(count))
         return pick(worlds, 0), lives
 
     def choose(
@@ -106,7 +113,7 @@ class InContextLineage:
     ) -> Array:
         """Which members of generation `number` advise the next, with the most trusted last."""
         born = conditions.born(number, self.members)
-        key = jax.random.fold_in(jax.random.fold_in(key, 3), number)
+        key = jax.random.fold_in(_Keys.of(key).choosing, number)
         order = self.succession.choose(key, jnp.where(born, scores, -jnp.inf))
         # Members are alike at birth, so taking them by their numbers is taking them at random.
         return appoint(
@@ -115,34 +122,36 @@ class InContextLineage:
 
     def worlds(self, key: Array, count: int, change: ArrayLike | None = None) -> World:
         """The world of each generation, as `generations` draws them from the same key."""
-        first = self.env.draw_world(jax.random.split(key)[0])
-        return worlds_of(
-            self.env, self.succession, jax.random.fold_in(key, 2), first, count, change
-        )
+        return draw_worlds(self.env, self.succession, _Keys.of(key).worlds, count, change)
 
     def live(self, weights: Weights, params: Any, key: Array) -> tuple[Members, Life]:
         """Each member plays one episode. Return them as they began their last trial."""
         env = self.env
-        if isinstance(params.elders, LiveElders):
-            env = BesideElders(env, self.agent, self.succession)
-        keys = jax.random.split(key, (1 + self.env.trials * self.env.length, 1 + self.members))
-        observation, env_state = jax.vmap(env.begin, (0, None))(keys[0, 1:], params)
+        keys = jax.random.split(key, (1 + env.trials * env.length, 1 + self.members))
+
+        def begin(key: Array) -> tuple[Array, Any]:
+            observation, state = env.reset_env(key, params)
+            # A subclass may draw a world for each episode, whatever the parameters say.
+            shared = state if params.world is None else state.replace(world=params.world)
+            return observation, shared
+
+        observation, env_state = jax.vmap(begin)(keys[0, 1:])
         born = Members(env_state, observation, self.agent.memory.initial_state(self.members))
 
         def trial(carry: tuple[Members, Members], keys: Array) -> tuple[tuple, Life]:
             _, at_start = carry
-            at_end, record = self._play_trial(env, weights, params, at_start, keys)
+            at_end, record = self._play_trial(weights, params, at_start, keys)
             return (at_start, at_end), record
 
-        by_trial = keys[1:].reshape(self.env.trials, self.env.length, *keys.shape[1:])
+        by_trial = keys[1:].reshape(env.trials, env.length, *keys.shape[1:])
         (kept, _), life = jax.lax.scan(trial, (born, born), by_trial)
         return kept, life
 
     def _play_trial(
-        self, env: Any, weights: Weights, params: Any, members: Members, keys: Array
+        self, weights: Weights, params: Any, members: Members, keys: Array
     ) -> tuple[Members, Life]:
         never_first = jnp.zeros(self.members, bool)
-        step_env = jax.vmap(env.step_env, (0, 0, 0, None))
+        step_env = jax.vmap(self.env.step_env, (0, 0, 0, None))
 
         def step(carry: tuple[Members, Array], keys: Array) -> tuple[tuple, Life]:
             now, playing = carry
@@ -155,7 +164,7 @@ class InContextLineage:
                 lambda new, old: jax.vmap(jnp.where)(playing, new, old), moved, now
             )
             right = playing * info["right"]
-            state = now.env_state.learner if env is not self.env else now.env_state
+            state = now.env_state.replace(adviser_memory=None)
             record = Life(playing, now.observation, memory, policy.probs, action, right, state)
             return (after, playing & ~info["trial_ended"]), record
 
@@ -165,21 +174,21 @@ class InContextLineage:
     def as_elders(
         self, weights: Weights, kept: Members, world: World, noise: ArrayLike = 0.0
     ) -> Any:
-        """The kept members, ready to advise learners in `world`."""
+        """The kept members, ready to advise learners in `world`: as tables, or else live."""
         if self.env.has_tables:
             tables = self.elder_tables(weights, kept, world)
             return with_noise(self.succession.pass_on(tables), noise)
         count = len(kept.observation)
         copies = jax.tree.map(lambda x: jnp.broadcast_to(x, (count, *x.shape)), weights)
-        return LiveElders(copies, kept.memory, kept.observation, jnp.full(count, noise, float))
+        noises = jnp.full(count, noise, float)
+        return LiveElders(
+            self.agent, self.succession, copies, kept.memory, kept.observation, noises
+        )
 
-    def _guessers(self, weights: Weights) -> Any:
-        env = self.env
-        if env.has_tables:
-            return uniform_tables(env.advisers, env.length, env.num_actions)
-        unseen = jnp.zeros((env.advisers, *env.observation_space().shape))
-        nobody = Members(None, unseen, self.agent.memory.initial_state(env.advisers))
-        return self.as_elders(weights, nobody, None, noise=1.0)
+    def _nobody(self) -> Members:
+        """In place of the generation before the first."""
+        unseen = jnp.zeros((self.env.advisers, *self.env.observation_space().shape))
+        return Members(None, unseen, self.agent.memory.initial_state(self.env.advisers))
 
     def elder_tables(self, weights: Weights, kept: Members, sequence: Array) -> Array:
         """What each kept member would guess at each position, `[members, length, symbols]`.
@@ -200,6 +209,3 @@ class InContextLineage:
         """The policy at each position of one trial."""
         never_first = jnp.zeros(observations.shape[:2], bool)
         return self.agent.apply(weights, memory, observations, never_first, method="replay")[0]
-
-
-Lineage = InContextLineage  # its released name

@@ -1,6 +1,5 @@
 """In-weights accumulation: a life is a training run. Also the single lifetimes that control it."""
 
-from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from flax.traverse_util import path_aware_map
 from jax import Array
 from jax.typing import ArrayLike
 
-from memlab.accumulation.elders import BesideElders, LiveElders
+from memlab.accumulation.elders import LiveElders
 from memlab.accumulation.in_context import InContextLineage
 from memlab.accumulation.succession import Succession, Unchanged, appoint, pick, with_noise
 from memlab.agents.agent import Weights
@@ -45,15 +44,6 @@ class InWeightsLineage:
     members: int
     succession: Succession = field(default_factory=Unchanged)
 
-    @property
-    def _beside_elders(self) -> Trainer:
-        env, agent = self.trainer.env, self.trainer.agent
-        if env.has_tables:
-            return self.trainer
-        trainer = copy(self.trainer)  # and not a new one, whose checks would need elders to ask
-        vars(trainer)["env"] = BesideElders(env, agent, self.succession)
-        return trainer
-
     def newborn(self, key: Array, params: Any) -> Generation:
         """Fresh weights, and untrained elders, who guess uniformly."""
         env = self.trainer.env
@@ -62,10 +52,8 @@ class InWeightsLineage:
             shapes = jax.eval_shape(self.trainer.init, key, params).weights
             nobody = jax.tree.map(lambda x: jnp.zeros((env.advisers, *x.shape), x.dtype), shapes)
             elders = self.as_elders(nobody, noise=1.0)
-        keys = jax.random.split(key, self.members)
-        members = jax.lax.map(
-            lambda key: self._beside_elders.init(key, params.replace(elders=elders)), keys
-        )
+        init = partial(self.trainer.init, params=params.replace(elders=elders))
+        members = jax.lax.map(init, jax.random.split(key, self.members))
         return Generation(members, elders)
 
     def update(
@@ -76,7 +64,7 @@ class InWeightsLineage:
         visibility = falling_visibility(params.visibility, age, life)
         params = params.replace(elders=now.elders, visibility=visibility)
         members, metrics = map_over(
-            lambda one: self._beside_elders.update(one, params, hyper), now.members
+            lambda one: self.trainer.update(one, params, hyper), now.members
         )
         return now._replace(members=members), metrics
 
@@ -97,17 +85,20 @@ class InWeightsLineage:
         env, agent = self.trainer.env, self.trainer.agent
         if env.has_tables:
             return with_noise(self.succession.pass_on(self.tables(members)), noise)
-        blank = agent.memory.initial_state(env.advisers)
-        return LiveElders(members, blank, None, jnp.full(env.advisers, noise, float))
+        blank, noises = (
+            agent.memory.initial_state(env.advisers),
+            jnp.full(env.advisers, noise, float),
+        )
+        return LiveElders(agent, self.succession, members, blank, None, noises)
 
     def scores(self, members: Weights, world: World, key: Array) -> Array:
         """Each member's mean score alone: exact from its table, or else over many episodes."""
         env = self.trainer.env
-        if env.play_on:  # each position counts, whatever came before it
+        if getattr(env, "play_on", False):  # each position counts, whatever came before it
             return self.tables(members)[:, jnp.arange(env.length), world].sum(axis=-1)
         if env.has_tables:
             return expected_score(self.tables(members), world)
-        alone = env.in_world(env.default_params, world).replace(visibility=0.0)
+        alone = env.default_params.in_world(world).replace(visibility=0.0)
         copies = InContextLineage(env, self.trainer.agent, _EPISODES)
         return map_over(lambda weights: copies.live(weights, alone, key)[1].scores.mean(), members)
 
@@ -127,7 +118,7 @@ class InWeightsLineage:
         """
         seats, everyone = self.trainer.env.advisers, jnp.arange(self.members)
         born = jnp.broadcast_to(born, self.members)
-        scoring_key, choosing_key = jax.random.split(jax.random.fold_in(old.members.key[0], 3))
+        scoring_key, choosing_key = jax.random.split(old.members.key[0])
         scores = self.scores(old.members.weights, sequence, scoring_key)
         order = self.succession.choose(choosing_key, jnp.where(born, scores, -jnp.inf))
         chosen = appoint(order, born, seats)
@@ -142,9 +133,10 @@ class InWeightsLineage:
             newborn.members.weights,
         )
         players = newborn.members.players
-        if not self.trainer.env.has_tables:  # the first episodes began beside untrained elders
-            join = partial(self._beside_elders.env.joined_by, elders)
-            players = players._replace(env_state=jax.vmap(jax.vmap(join))(players.env_state))
+        if isinstance(elders, LiveElders):  # they have yet to see the first episodes' first step
+            ask = jax.vmap(jax.vmap(partial(elders.probabilities, self.trainer.env)))
+            state = players.env_state.replace(adviser_memory=ask(players.env_state)[1])
+            players = players._replace(env_state=state)
         return Generation(newborn.members._replace(weights=weights, players=players), elders)
 
     def reset_last_layers(self, old: Generation, newborn: Generation) -> Generation:
@@ -163,6 +155,3 @@ class InWeightsLineage:
             old.members.weights,
         )
         return newborn._replace(members=newborn.members._replace(weights=weights))
-
-
-Lineage = InWeightsLineage  # its released name

@@ -62,19 +62,25 @@ def with_noise(advice: Array, noise: ArrayLike) -> Array:
     return (1 - jnp.asarray(noise)) * advice + jnp.asarray(noise) / advice.shape[-1]
 
 
-def worlds_of(
-    env: Any, succession: Succession, key: Array, first: World, count: int, change: ArrayLike | None
+def draw_worlds(
+    env: Any, succession: Succession, key: Array, count: int, change: ArrayLike | None
 ) -> World:
     """The worlds of `count` generations, along a new leading axis."""
+    first_key, later_key = jax.random.split(key)
 
     def next_one(world: World, number: Array) -> tuple[World, World]:
-        own_key = jax.random.fold_in(key, number)
-        after = succession.change(own_key, world)
-        if change is not None:
-            after = env.redraw(jax.random.fold_in(own_key, 1_000), after, change)
-        return after, world
+        key = jax.random.fold_in(later_key, number)
+        return changed_world(env, succession, key, world, change), world
 
-    return jax.lax.scan(next_one, first, jnp.arange(count))[1]
+    return jax.lax.scan(next_one, env.draw_world(first_key), jnp.arange(count))[1]
+
+
+def changed_world(
+    env: Any, succession: Succession, key: Array, world: World, change: ArrayLike | None
+) -> World:
+    own_key, redraw_key = jax.random.split(key)
+    world = succession.change(own_key, world)
+    return world if change is None else env.task.redraw(redraw_key, world, change)
 
 
 def pick(tree: Any, index: Any) -> Any:

@@ -10,7 +10,6 @@ import jax.numpy as jnp
 from jax import Array
 
 from memlab.agents.memory import Memory, Sizes
-from memlab.envs.advised import InContextTask
 from memlab.envs.observation import Observation
 from memlab.envs.tour import Tour
 from memlab.errors import SettingsError
@@ -29,6 +28,7 @@ class Edges(Memory):
     """Reads the raw observations of a masked `Tour` in context. It has no weights of its own."""
 
     cities: int
+    head, uses, reads_raw = "per action", (), True
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "Edges":
@@ -36,7 +36,11 @@ class Edges(Memory):
 
     @nn.nowrap
     def check(self, env: Any) -> None:
-        if not (type(env) is InContextTask and isinstance(env.task, Tour) and env.task.masked):
+        if (
+            not isinstance(getattr(env, "task", None), Tour)
+            or env.in_weights
+            or not env.task.masked
+        ):
             raise SettingsError("task must be a masked tour, in context: edges need its view")
 
     def initial_state(self, envs: int) -> EdgeState:

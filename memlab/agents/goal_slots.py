@@ -12,7 +12,6 @@ from jax import Array
 
 from memlab.agents.fast import dense
 from memlab.agents.memory import Memory, Sizes
-from memlab.envs.bodies import InContextBodies
 from memlab.envs.goals import KINDS, GoalSequence
 from memlab.envs.observation import Observation
 from memlab.errors import SettingsError
@@ -35,14 +34,16 @@ class GoalSlots(Memory):
 
     size: int
     places: int
+    reads_raw = True
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "GoalSlots":
-        return cls(sizes.size, env.length // 3 + 1)  # two goals are at least three steps apart
+        # Two goals are at least three steps apart.
+        return cls(sizes.size, getattr(env, "length", 0) // 3 + 1)
 
     @nn.nowrap
     def check(self, env: Any) -> None:
-        ours = type(env) is InContextBodies and isinstance(env.task, GoalSequence)
+        ours = isinstance(getattr(env, "task", None), GoalSequence) and not env.in_weights
         if not (ours and env.task.wide_view):
             raise SettingsError(
                 "task must be goals with wide_view, in context: goal slots need that view"

@@ -1,6 +1,7 @@
 """A gated recurrent unit: a memory with no built-in structure."""
 
 from functools import partial
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -8,7 +9,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from memlab.agents.fast import dense, sigmoid, unroll_recurrence
-from memlab.agents.memory import Memory
+from memlab.agents.memory import Memory, Sizes
+from memlab.envs.observation import Observation
+from memlab.envs.trials import Trials
+from memlab.errors import SettingsError
 
 
 def gru_cell(hidden: Array, from_input: Array, from_hidden: Array) -> Array:
@@ -48,3 +52,47 @@ class GRU(Memory):
     def unroll(self, state: Array, inputs: Array, first: Array) -> Array:
         # The inputs are known in advance, so one matrix product projects all the steps.
         return unroll_recurrence(gru_cell, self.recurrent, state, self.project(inputs), first)
+
+
+class NumberedGRU(Memory):
+    """A GRU that is told more, as in the paper's text: the trial's number, and the reward, one-hot.
+
+    Both follow from the observations, so it works them out, and the task stays as it is.
+    """
+
+    size: int
+    trials: int
+    symbols: int
+    reads_raw = True
+
+    @classmethod
+    def of_size(cls, sizes: Sizes, env: Any) -> "NumberedGRU":
+        if not isinstance(env, Trials) or env.in_weights:
+            raise SettingsError("env must be a task in context: a numbered GRU counts its trials")
+        return cls(sizes.size, env.trials, env.num_actions)
+
+    def setup(self) -> None:
+        self.layer = dense(self.size, kernel_init=nn.initializers.orthogonal(2**0.5))
+        self.gru = GRU(self.size)
+
+    def initial_state(self, envs: int) -> tuple[Array, Array]:
+        return jnp.zeros(envs), jnp.zeros((envs, self.size))
+
+    def step(self, state: Any, inputs: Array) -> tuple[Any, Array]:
+        trial = state[0] + Observation.from_vector(inputs, self.symbols).trial_ended
+        hidden, features = self.gru.step(state[1], self._told(inputs, trial))
+        return (trial, hidden), features
+
+    def unroll(self, state: Any, inputs: Array, first: Array) -> Array:
+        def count(trial: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
+            return (trial * ~now[0] + now[1],) * 2
+
+        ended = Observation.from_vector(inputs, self.symbols).trial_ended
+        trials = jax.lax.scan(count, state[0], (first, ended))[1]
+        return self.gru.unroll(state[1], self._told(inputs, trials), first)
+
+    def _told(self, inputs: Array, trial: Array) -> Array:
+        reward = Observation.from_vector(inputs, self.symbols).last_reward
+        one_hot_reward = jax.nn.one_hot(jnp.sign(reward).astype(int) + 1, 3)
+        told = inputs, jax.nn.one_hot(trial.astype(int), self.trials), one_hot_reward
+        return nn.leaky_relu(self.layer(jnp.concatenate(told, axis=-1)))

@@ -1,6 +1,6 @@
 """The interface between an agent and its memory."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import flax.linen as nn
 import jax
@@ -21,6 +21,14 @@ class Sizes(NamedTuple):
 
 class Memory(nn.Module):
     """Subclass this, and write `initial_state` and `step`, to give an agent your own memory."""
+
+    # How its agent reads it: a head each for actor and critic ("separate"), one for both
+    # ("shared"), or one that scores a row of features for each action ("per action"). A subclass
+    # does not inherit this.
+    head: ClassVar[str] = "separate"
+    uses: ClassVar[tuple[str, ...]] = ("memory_size",)  # of the settings memory_size and span
+    reads_raw: ClassVar[bool] = False  # it takes the observation apart, so it can have no trunk
+    largest: ClassVar[int | None] = None  # memory_size
 
     def __init_subclass__(cls, **options: Any) -> None:
         # A parent's fast `unroll` copies the parent's methods, and would ignore their overrides.
@@ -73,6 +81,8 @@ class Memory(nn.Module):
 
 class NoMemory(Memory):
     """Remembers nothing: the agent is a feed-forward network."""
+
+    uses = ()
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> Memory:

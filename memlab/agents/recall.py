@@ -11,11 +11,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from memlab.agents.cache import Cache, ages, episode_mask
 from memlab.agents.fast import dense, sigmoid
 from memlab.agents.memory import Memory, Sizes
-from memlab.envs.advised import InContextTask, InWeightsTask
-from memlab.envs.sequence import InContextSequence, InWeightsSequence
+from memlab.agents.transformer import Cache, ages, episode_mask
+from memlab.envs.trials import Trials
 
 NOTE_SIZE, DRIVE = 8, 0.3
 
@@ -36,11 +35,11 @@ class Recall(Memory):
     span: int
     actions: int = 0
     learns_reset: ClassVar[bool] = False
+    head, uses = "shared", ("memory_size", "span")
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "Recall":
-        in_context = isinstance(env, InContextSequence | InContextTask)
-        has_trials = in_context and not isinstance(env, InWeightsSequence | InWeightsTask)
+        has_trials = isinstance(env, Trials) and not env.in_weights
         return cls(sizes.size, sizes.span, env.num_actions if has_trials and sizes.raw else 0)
 
     def setup(self) -> None:
@@ -125,7 +124,7 @@ class Recall(Memory):
 class GatedRecall(Recall):
     """It is not told to go back to its start when a trial ends. A learned gate may do that."""
 
-    learns_reset = True
+    learns_reset, head = True, "shared"
 
 
 class BareRecall(Recall):

@@ -12,10 +12,8 @@ from jax import Array
 
 from memlab.agents.fast import dense
 from memlab.agents.memory import Memory, Sizes
-from memlab.envs.advised import InWeightsTask
 from memlab.envs.observation import Observation
-from memlab.envs.sequence import InContextSequence, InWeightsSequence
-from memlab.envs.task import MemorySequence
+from memlab.envs.sequence import MemorySequence
 from memlab.errors import SettingsError
 
 
@@ -48,10 +46,11 @@ class Slots(Memory):
     size: int
     length: int
     symbols: int
+    head, reads_raw, largest = "shared", True, 64
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "Slots":
-        return cls(sizes.size, env.length, env.num_actions)
+        return cls(sizes.size, getattr(env, "length", 0), env.num_actions)
 
     def setup(self) -> None:
         self.write_outcome = dense(self.size, use_bias=False)
@@ -59,13 +58,12 @@ class Slots(Memory):
 
     @nn.nowrap
     def check(self, env: Any) -> None:
-        ours = isinstance(getattr(env, "task", env), InContextSequence | MemorySequence)
-        if not ours or isinstance(env, InWeightsSequence | InWeightsTask):
+        if not isinstance(getattr(env, "task", None), MemorySequence) or env.in_weights:
             raise SettingsError(
                 "env must be an InContextSequence, or the task a MemorySequence in context: slots "
                 "need its observations"
             )
-        if env.play_on:
+        if getattr(env, "play_on", False):
             raise SettingsError("play_on must be False: slots need a mistake to end a trial")
         if (self.length, self.symbols) != (env.length, env.num_actions):
             raise SettingsError(

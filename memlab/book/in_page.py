@@ -13,14 +13,14 @@ import numpy as np
 from IPython.display import HTML, display
 from numpy.typing import ArrayLike
 
+from memlab import InContext, studies
 from memlab.accumulation.baselines import ideal_scores
-from memlab.envs import InContextSequence, paths
+from memlab.envs import InContextSequence, tour
 from memlab.envs.observation import Observation
 from memlab.envs.tour import Tour
-from memlab.experiments.in_context.lineage_plot import step_in_words
-from memlab.experiments.in_context.record import record_lineage
-from memlab.experiments.in_context.result import InContextResult
-from memlab.intervals import Interval
+from memlab.experiments.in_context import InContextResult
+from memlab.experiments.in_context.record import record_lineage, step_in_words
+from memlab.intervals import Interval, in_words, mean_interval
 
 _SCRIPTS = Path(__file__).parent / "scripts"
 
@@ -106,8 +106,8 @@ def tour_game(caption: str, cities: int = 7, maps: int = 12) -> None:
 
     def deal(key: jax.Array) -> tuple[jax.Array, ...]:
         world = task.draw_world(key)
-        orders = paths.nearest_neighbour(world), paths.shortest(world)
-        return world, *(paths.length(world, order) for order in orders)
+        orders = tour.nearest_neighbour(world), tour.shortest(world)
+        return world, *(tour.path_length(world, order) for order in orders)
 
     dealt = jax.jit(jax.vmap(deal))(jax.random.split(jax.random.key(0), maps))
     rows = zip(*(part.tolist() for part in dealt), strict=True)
@@ -163,4 +163,38 @@ def _embed(script: str, data: dict[str, Any], caption: str) -> None:
             f'<script type="module">{read("elements.js")}{read(f"{script}.js")}'
             f'show(document.getElementById("{name}"), {text});</script>'
         )
+    )
+
+
+def map_explorer() -> None:
+    """The map study behind two sliders. The book's opening page and chapter 8 both show it."""
+    study, default = studies.load("map"), InContext()
+    one_life = ideal_scores(default.symbols, default.length, default.trials)[-1]
+
+    def frame(visibility: float, oracle_prob: float) -> tuple[list[Series], str]:
+        scores = study[InContext(visibility=visibility, oracle_prob=oracle_prob)].scores
+        series = [
+            Series("Generations", mean_interval(scores), "dots"),
+            Series(
+                "The best that one life of four trials can do alone",
+                [one_life] * len(scores.T),
+                "dashes",
+            ),
+        ]
+        return series, f"Stored result. The last generation scores {in_words(scores[:, -1])}."
+
+    explorer(
+        {
+            "Visibility": (sorted({x.settings.visibility for x in study.arms}), default.visibility),
+            "Oracle probability": (
+                sorted({x.settings.oracle_prob for x in study.arms}),
+                default.oracle_prob,
+            ),
+        },
+        frame,
+        x=range(1, default.generations + 1),
+        axes=("Generation", "Score (correct symbols)"),
+        caption="Generations climb when their training teachers were visible and useful, but "
+        "copying them was not enough. These are stored runs, not live ones: each curve is a mean "
+        "over 10 training seeds, with its 95% interval.",
     )

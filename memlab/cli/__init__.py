@@ -4,20 +4,24 @@ import os
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import memlab
 from memlab import registry
-from memlab.cli import doctor, marks
-from memlab.cli.lab import launch
-from memlab.cli.many_runs import add_study, add_sweep
-from memlab.cli.one_run import add_run
-from memlab.cli.outputs import add_outputs, check_figure_path, path_argument, present
+from memlab.cli import doctor, lab
+from memlab.cli.runs import (
+    add_outputs,
+    add_run,
+    add_study,
+    add_sweep,
+    check_figure_path,
+    path_argument,
+    present,
+)
 from memlab.errors import MemlabError, suggestion
-from memlab.frame.settings import Learning
+from memlab.settings import Learning
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -44,8 +48,8 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _flags(arguments: Namespace) -> list[str]:
-    settings = fields(arguments.kind) if "kind" in arguments else ()
-    return ["--" + x.replace("_", "-") for x in (*vars(arguments), *(x.name for x in settings))]
+    settings = arguments.kind.declared if "kind" in arguments else ()
+    return ["--" + x.replace("_", "-") for x in (*vars(arguments), *settings)]
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
@@ -80,15 +84,9 @@ def _parser() -> ArgumentParser:
 
     add_study(_command(commands, "study", "Recompute a study over many seeds, or show it."))
 
-    lab = _command(commands, "lab", "Open JupyterLab on the live labs and the exercises.")
-    lab.add_argument(
-        "--folder", type=path_argument, default=Path("work"), help="for your own copies (work)"
-    )
-    lab.add_argument("jupyter", nargs="*", metavar="OPTION", help="for JupyterLab, after a --")
-    lab.set_defaults(command=lambda arguments: launch(arguments.folder, arguments.jupyter))
-
-    marks.add_progress(_command(commands, "progress", "Show your marks so far."))
-    marks.add_grade(_command(commands, "grade", "Run and mark students' work. This is no sandbox."))
+    lab.add_lab(_command(commands, "lab", "Open JupyterLab on the live labs and the exercises."))
+    lab.add_progress(_command(commands, "progress", "Show your marks so far."))
+    lab.add_grade(_command(commands, "grade", "Run and mark students' work. This is no sandbox."))
 
     check = _command(commands, "doctor", "Print versions, the device, and advice about GPUs.")
     check.set_defaults(command=lambda _: print(doctor.report()))

@@ -1,11 +1,59 @@
-"""`memlab doctor`: what is installed, which device JAX uses, and what to do about an idle GPU."""
+"""`memlab doctor`: what is installed, which device JAX uses, and which plugin fits an idle GPU."""
 
 import os
 import platform
+import re
 import shutil
+import subprocess
+from importlib.metadata import distributions
+from typing import NamedTuple
 
-from memlab.cli import cuda
-from memlab.frame.results import installed_versions
+from memlab.runs.results import installed_versions
+
+
+class Needs(NamedTuple):
+    capability: float  # NVIDIA's "compute capability", which numbers the designs of its cards
+    driver: int
+
+
+# From JAX's installation guide, newest first.
+BUILDS = {"cuda13": Needs(7.5, 580), "cuda12": Needs(5.2, 525)}
+
+
+class Card(NamedTuple):
+    name: str
+    capability: float
+    driver: int
+
+    def __str__(self) -> str:
+        return f"{self.name} (compute capability {self.capability}, driver {self.driver})"
+
+    def builds(self) -> list[str]:
+        """Those that run on it, newest first."""
+        return [
+            build
+            for build, needs in BUILDS.items()
+            if self.capability >= needs.capability and self.driver >= needs.driver
+        ]
+
+
+def oldest_card() -> Card | None:
+    """A build has to fit every card. None if nvidia-smi is missing, fails or lists no card."""
+    query = ["nvidia-smi", "--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader"]
+    try:
+        listed = subprocess.run(query, capture_output=True, text=True, timeout=20).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    rows = re.findall(r"^(.+), (\d+\.\d+), (\d+)", listed, re.MULTILINE)
+    cards = [Card(name, float(capability), int(driver)) for name, capability, driver in rows]
+    return min(cards, key=lambda card: card.capability, default=None)
+
+
+def installed_plugins() -> dict[str, str]:
+    """The version of each installed part of a plugin: jax-cuda12-plugin, jax-cuda12-pjrt, ..."""
+    found = reversed(list(distributions()))  # of two with one name, Python imports the first
+    installed = {str(x.name).replace("_", "-"): x.version for x in found}
+    return {name: installed[name] for name in sorted(installed) if name.startswith("jax-cuda")}
 
 
 def report() -> str:
@@ -14,7 +62,7 @@ def report() -> str:
     from memlab import devices
 
     devices.use_compilation_cache()
-    versions, plugins, card = installed_versions(), cuda.plugins(), cuda.oldest_card()
+    versions, plugins, card = installed_versions(), installed_plugins(), oldest_card()
     rows = versions | {
         "system": platform.platform(),
         "cache": jax.config.values["jax_compilation_cache_dir"],
@@ -44,7 +92,7 @@ def report() -> str:
     return "\n".join([*(f"{name:<8} {value}" for name, value in rows.items()), "", advice])
 
 
-def plugin_advice(plugins: dict[str, str], jax: str, jaxlib: str, card: cuda.Card | None) -> str:
+def plugin_advice(plugins: dict[str, str], jax: str, jaxlib: str, card: Card | None) -> str:
     """What is wrong with the installed CUDA plugins, if anything, and how to replace them."""
     installed = sorted({name.split("-")[1] for name in plugins}, reverse=True)
     fitting = card.builds() if card else installed
@@ -67,11 +115,11 @@ def gpu_advice(
     has_driver: bool,
     has_plugin: bool,
     variables: dict[str, str],
-    card: cuda.Card | None,
+    card: Card | None,
     jax: str,
 ) -> str:
     """Why JAX is not on a GPU, taking the causes in the order in which they have to be fixed."""
-    platforms, least = variables.get("JAX_PLATFORMS", ""), cuda.BUILDS["cuda12"]
+    platforms, least = variables.get("JAX_PLATFORMS", ""), BUILDS["cuda12"]
     if platforms and not has_driver and platforms != "cpu":
         return f"JAX_PLATFORMS is {platforms!r}, and there is no NVIDIA driver. Unset it."
     if system == "Darwin":

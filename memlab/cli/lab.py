@@ -1,22 +1,19 @@
-"""`memlab lab`: give the student their own copies of the notebooks, and open JupyterLab on them."""
+"""The commands for notebooks: `memlab lab`, `memlab progress` and `memlab grade`."""
 
+import io
 import os
 import subprocess
 import sys
+from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
 from memlab.errors import MemlabError
-from memlab.frame.storage import write_atomically
+from memlab.runs.files import as_path, writable_csv, write_atomically
+from memlab.settings.allowed import Number
 
 _NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 _CHECKOUT = Path(__file__).parents[2]
-# Released names of chapters and their notebooks, and what they are called now.
-RENAMED = {
-    "11-episodic": "14-episodic",
-    "12-frontier": "15-frontier",
-    "13-world-model": "16-world-model",
-}
 
 
 def require_jupyter() -> None:
@@ -26,7 +23,7 @@ def require_jupyter() -> None:
 
 def notebooks() -> dict[str, bytes]:
     """Every notebook, by its path in the student's folder."""
-    from memlab.cli import chapters  # jupytext is slow to import, and `--help` has no use for it
+    from memlab.cli.notebooks import for_students  # `--help` should not wait for jupytext
 
     # A wheel carries the exercises and the book's pages beside the labs.
     in_wheel = (_NOTEBOOKS / "book").is_dir()
@@ -34,7 +31,7 @@ def notebooks() -> dict[str, bytes]:
     exercises = _NOTEBOOKS if in_wheel else _CHECKOUT / "exercises"
     ready = (_NOTEBOOKS / "labs.ipynb", *exercises.glob("*.ipynb"))
     copied = {path.name: path.read_bytes() for path in ready}
-    return copied | chapters.for_students(book, exercises=copied)
+    return copied | for_students(book, exercises=copied)
 
 
 def copy_notebooks(folder: Path) -> None:
@@ -42,9 +39,6 @@ def copy_notebooks(folder: Path) -> None:
     for name, content in notebooks().items():
         if not (folder / name).exists():
             write_atomically(folder / name, content)
-    for old, new in RENAMED.items():
-        if (folder / f"{old}.ipynb").exists():
-            print(f"Your {old}.ipynb still counts. The book now calls those exercises {new}.")
 
 
 def launch(folder: Path, jupyter_options: list[str]) -> None:
@@ -54,3 +48,49 @@ def launch(folder: Path, jupyter_options: list[str]) -> None:
     if os.name == "posix":  # JupyterLab takes this process over, and with it Ctrl-C
         os.execv(sys.executable, command)
     raise SystemExit(subprocess.call(command))
+
+
+def add_lab(parser: ArgumentParser) -> None:
+    parser.add_argument("--folder", default="work", help="for your own copies (work)")
+    parser.add_argument("jupyter", nargs="*", metavar="OPTION", help="for JupyterLab, after a --")
+    parser.set_defaults(command=lambda x: launch(as_path("folder", x.folder), x.jupyter))
+
+
+def add_grade(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER", help="or a .zip file; searched to any depth")
+    limit = "CPU time for each statement or exercise (60), and each stage of an assignment (300)"
+    parser.add_argument("--timeout", type=Number.read, metavar="SECONDS", help=limit)
+    parser.add_argument("--out", metavar="FILE", help="write a .csv that Excel opens, not stdout")
+    parser.set_defaults(command=_grade, carry_on=lambda _: " The same command carries on.")
+
+
+def add_progress(parser: ArgumentParser) -> None:
+    where = "with your notebooks (default: work if there is one, or else this folder)"
+    parser.add_argument("folder", nargs="?", metavar="FOLDER", help=where)
+    parser.set_defaults(command=_progress)
+
+
+def _grade(arguments: Namespace) -> None:
+    given = arguments.timeout
+    timeout = None if given is None else Number(1, 86_400).check("timeout", given)
+    folder = as_path("folder", arguments.folder)
+    out = None if arguments.out is None else writable_csv("out", arguments.out)
+    _prepare()
+    from memlab.checks.grading import grade
+
+    grade(folder, timeout, out)
+    if out:
+        print(f"The marks are saved as {out}", file=sys.stderr)
+
+
+def _progress(arguments: Namespace) -> None:
+    _prepare()
+    from memlab.checks import progress
+
+    progress(arguments.folder or ("work" if Path("work").is_dir() else "."))
+
+
+def _prepare() -> None:
+    require_jupyter()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names come in every script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

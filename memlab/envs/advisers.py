@@ -1,26 +1,95 @@
-"""Advisers, and when they can be seen.
+"""Advisers: oracles, elders' tables, and advisers with bodies. The learner sees only their guesses.
 
-An adviser gives a row of probabilities, from which its guess is drawn. On the memory sequence it is
-a `length x symbols` table, with a row for each position.
+Elders who run live are one more kind, in `accumulation/elders.py`.
 """
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from flax import struct
-from gymnax.environments import environment
 from jax import Array
 from jax.typing import ArrayLike
 
 
-@struct.dataclass
-class AdviceParams(environment.EnvParams):
-    """Everything here is traced, so changing a value compiles nothing."""
+class Standpoint(NamedTuple):
+    """Where the advisers are in a trial. Every leaf has a leading axis of advisers."""
 
-    visibility: ArrayLike = 1.0
-    constant_visibility: ArrayLike = False  # True: it does not fall over the trials
-    oracle_prob: ArrayLike = 1 / 3  # upper end of the p that each oracle draws
-    sort_oracles: ArrayLike = True  # show the best oracle last
-    fixed_oracles: Array | None = None  # [advisers]: each oracle's p, in place of a draw
+    own: Any  # the task's state
+    last_action: Array
+    last_reward: Array
+    next_action: Array | None = None  # if they have bodies
+
+    @classmethod
+    def of(cls, state: Any) -> "Standpoint":
+        """An adviser with no body stands where the learner does."""
+        if state.bodies is not None:
+            return state.bodies
+        learner = cls(state.own, state.last_action, state.last_reward)
+        return jax.tree.map(lambda x: jax.lax.broadcast(x, state.oracle_p.shape), learner)
+
+
+class Advisers:
+    """`env` is the `Trials` that asks them, at every step, and `state` is its state."""
+
+    def probabilities(self, env: Any, state: Any) -> tuple[Array, Any]:
+        """Each one's probability of each action, `[advisers, actions]`, and what they remember."""
+        raise NotImplementedError
+
+    def advise(self, env: Any, key: Array, state: Any, uniform: Array) -> tuple[Array, Any]:
+        """What a learner may see of each, and the new state. `uniform` has a draw for each."""
+        rows, memory = self.probabilities(env, state)
+        guesses = jax.nn.one_hot(sample_guesses(uniform, rows), env.num_actions)
+        return guesses, state.replace(adviser_memory=memory)
+
+
+class Oracles(Advisers):
+    """They know the world, and each uses that with its own probability p."""
+
+    def probabilities(self, env: Any, state: Any) -> tuple[Array, Any]:
+        ask = jax.vmap(env.task.oracle, (None, 0, 0))
+        return ask(state.advisers_world, Standpoint.of(state).own, state.oracle_p), None
+
+
+@dataclass(frozen=True)
+class Tables(Advisers):
+    """Their guesses depend only on the position in the trial."""
+
+    tables: Array  # [advisers, length, actions]
+
+    def probabilities(self, env: Any, state: Any) -> tuple[Array, Any]:
+        return jnp.asarray(self.tables)[:, state.position], None
+
+
+@dataclass(frozen=True)
+class WithBodies(Advisers):
+    """Each acts on its guesses, in a trial of its own, and the learner sees only where it is."""
+
+    minds: Advisers
+
+    def advise(self, env: Any, key: Array, state: Any, uniform: Array) -> tuple[Array, Any]:
+        state = state.replace(bodies=self._moved(env, key, state))
+        rows, memory = self.minds.probabilities(env, state)
+        bodies = state.bodies._replace(next_action=sample_guesses(uniform, rows))
+        sights = jax.vmap(env.task.sight, (None, None, 0))(state.world, state.own, bodies.own)
+        return sights, state.replace(bodies=bodies, adviser_memory=memory)
+
+    def _moved(self, env: Any, key: Array, state: Any) -> Standpoint:
+        keys, world = jax.random.split(key, env.advisers), state.advisers_world
+        joined = jax.vmap(env.task.join, (0, None, None))(keys, world, state.own)
+        if state.bodies is None:  # the episode's first step
+            return Standpoint.of(state)._replace(own=joined)
+        action, step = state.bodies.next_action, jax.vmap(env.task.step, (0, None, 0, 0))
+        moved, reward, _ = step(keys, world, state.bodies.own, action)
+        own = jax.tree.map(lambda *x: jnp.where(state.position == 0, *x), joined, moved)
+        return Standpoint(own, action, reward)
+
+
+def advisers_for(task: Any, elders: Advisers | Array | None) -> Advisers:
+    """The elders, which an array gives as tables, or else oracles."""
+    if not isinstance(elders, Advisers):
+        elders = Oracles() if elders is None else Tables(elders)
+    return WithBodies(elders) if task.embodied else elders
 
 
 def draw_oracle_p(uniform: Array, oracle_prob: ArrayLike) -> Array:

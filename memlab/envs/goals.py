@@ -1,6 +1,7 @@
 """Goal Sequence: walk to three goals in a hidden order. An adviser is a second walker."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import jax
@@ -9,8 +10,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from memlab.envs.bodies import EmbodiedTask
-from memlab.envs.task import redraw_symbols
+from memlab.envs.task import Moment, Task, TaskScene, redraw_symbols
 
 KINDS = 3
 FORWARD, LEFT, RIGHT = range(3)
@@ -33,7 +33,7 @@ class Walker(NamedTuple):
 
 
 @dataclass(frozen=True)
-class GoalSequence(EmbodiedTask):
+class GoalSequence(Task):
     """Entering the right next goal pays +1, and a wrong one -`penalty`. The trial goes on.
 
     No two goals share a row or a column, so none can wall another in. Walkers can share a cell.
@@ -45,6 +45,14 @@ class GoalSequence(EmbodiedTask):
     moving_goals: bool = False  # they lie somewhere new in each trial
     penalty: float = 1.0
     actions: ClassVar[int] = 3  # type: ignore[misc]
+    embodied = True
+    ranges: ClassVar = {
+        "size": (4, 15),
+        "steps": (1, 256),
+        "wide_view": bool,
+        "moving_goals": bool,
+        "penalty": (0.01, 10),
+    }
 
     def draw_world(self, key: Array) -> Garden:
         order, places = jax.random.split(key)
@@ -144,6 +152,9 @@ class GoalSequence(EmbodiedTask):
 
         return {"knowing_the_order": jax.vmap(trial)(jax.random.split(key, _ORACLE_TRIALS)).mean()}
 
+    def scene(self, advisers: int) -> TaskScene:
+        return TaskScene(partial(_draw_garden, self.size), 0.25, (3.6, 3.6), generations=(0, -1))
+
 
 def _direction(heading: Array) -> Array:
     return jnp.asarray(HEADINGS)[heading % 4]
@@ -152,3 +163,30 @@ def _direction(heading: Array) -> Array:
 def _frame(heading: Array) -> Array:
     """One step ahead and one step to the right, as (row, column)."""
     return _direction(heading + jnp.arange(2))
+
+
+def _draw_garden(size: int, ax: Any, now: Moment, shown: int = 14) -> str:
+    """The grid, with the hidden order below it. An adviser who is not seen is not drawn."""
+    learner, bodies = now.state.own, now.state.bodies.own
+    colours, lines = ("#cfe8f7", "#fbe3a8", "#bfe6d6"), np.arange(size + 1) - 0.5
+    for rule in (ax.hlines, ax.vlines):
+        rule(lines, lines[0], lines[-1], "memlab:grey", linewidth=0.6)
+    for (row, column), name, colour in zip(learner.goals, "ABC", colours, strict=True):
+        ax.bar(column, 1, 1, row - 0.5, color=colour, zorder=0)
+        ax.text(column - 0.45, row - 0.45, name, va="top", size=11, weight="bold")
+
+    def walker(cell: Any, heading: int, scale: float, **look: Any) -> None:
+        ahead, right = HEADINGS[heading], HEADINGS[(heading + 1) % 4]
+        corners = cell + scale * np.array([ahead, 0.8 * right - ahead, -0.8 * right - ahead])
+        ax.fill(corners[:, 1], corners[:, 0], **look)
+
+    for cell, heading in zip(bodies.cell, bodies.heading, strict=True) if now.visible else ():
+        walker(cell, heading, 0.4, color="memlab:red", fill=False, linewidth=2)
+    walker(learner.cell, learner.heading, 0.26, color="memlab:blue")
+    first = max(learner.reached + 2 - shown, 0)
+    for place, kind in enumerate(now.state.world.sequence[first : first + shown]):
+        box = {"fc": colours[kind], "lw": 0, "pad": 2} if first + place < learner.reached else None
+        x = (place + 0.5 - shown / 2) * size / shown + (size - 1) / 2
+        ax.text(x, size * 1.08 - 0.5, "ABC"[kind], ha="center", va="center", size=11, bbox=box)
+    ax.set(xlim=(-0.6, size - 0.4), ylim=(size * 1.15 - 0.5, -0.6), aspect="equal")
+    return f"{'watching' if now.visible else 'alone'}: score {learner.reached}"

@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import struct
 from gymnax.environments import environment, spaces
 from jax import Array
@@ -51,6 +52,12 @@ class TMaze(environment.Environment):
     def get_obs(self, state: MazeState, params: Any = None, key: Any = None) -> Array:
         position = jax.nn.one_hot(state.position, self.corridor + 3)
         return jnp.append(state.cue * (state.time == 0), position)
+
+    def floor_plan(self, state: MazeState) -> tuple[Any, Any, Any]:
+        """For a recording's picture: the cells that are free, the walker's and the goal's."""
+        floor = np.zeros((3, self.corridor + 1))
+        floor[1], floor[:, -1] = 1, 1
+        return floor, (1, state.position), (1 + state.cue, self.corridor)
 
     @property
     def num_actions(self) -> int:

@@ -1,9 +1,8 @@
-"""The interface between the generations and a task, and the memory sequence written to it."""
+"""What a task has to say for itself. `trials.py` adds all the rest."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -16,6 +15,27 @@ World = Any  # any pytree: what is hidden, and stays the same for a whole life
 State = Any  # any pytree: where a learner stands within one trial
 
 
+class Moment(NamedTuple):
+    """One step of a recording. Its arrays cover the trial so far."""
+
+    state: Any  # the environment's, before the last of the actions
+    actions: Any  # [steps]
+    guesses: Any  # [steps, advisers]; -1 where unseen
+    visible: bool
+    who: str  # what to call an adviser
+    before: Any = None  # in a lineage, the actions of the trial that was shown before this one
+
+
+class TaskScene(NamedTuple):
+    """How to animate a task."""
+
+    draw: Callable[[Any, Moment], str]  # on matplotlib axes; it returns words for the caption
+    seconds_a_step: float = 0.4
+    inches: tuple[float, float] = (4.4, 3.3)
+    trials: tuple[int, ...] = (0, -1)  # to show of a lineage's generations
+    generations: tuple[int, ...] | None = None  # by default, all
+
+
 class Task:
     """Subclass this to give the generations your own task. Write it for one learner, in JAX.
 
@@ -26,6 +46,8 @@ class Task:
     actions: int  # to choose from at each step
     steps: int  # the most that a trial can take
     masked = False  # if True, the view ends with a flag for each action that is forbidden
+    embodied = False  # if True, advisers have bodies: write `join` and `sight`, and never end early
+    ranges: ClassVar[dict[str, Any]] = {}  # the fields that `task_params` may set: (least, most)
 
     def draw_world(self, key: Array) -> World:
         """A new problem, such as a hidden sequence."""
@@ -67,6 +89,21 @@ class Task:
         """Named scores to compare with, such as the best possible. By default, none."""
         return {}
 
+    def join(self, key: Array, world: World, state: State) -> State:
+        """The state of an adviser's body at the start of a trial, given the learner's."""
+        raise NotImplementedError
+
+    def sight(self, world: World, state: State, other: State) -> Array:
+        """What the learner can see of one adviser's body."""
+        raise NotImplementedError
+
+    def draw(self, ax: Any, world: World, state: State) -> None:
+        """Draw one step on matplotlib axes, so that a recording has a picture."""
+
+    def scene(self, advisers: int) -> TaskScene | None:
+        """In place of `draw`, for a picture that needs the whole trial so far."""
+        return None
+
 
 def redraw_symbols(
     draw: Callable[[Array], Array], key: Array, sequence: Array, chance: ArrayLike
@@ -74,32 +111,3 @@ def redraw_symbols(
     """Each symbol is drawn again with this chance, and so may come out the same."""
     which, what = jax.random.split(key)
     return jnp.where(jax.random.uniform(which, sequence.shape) < chance, draw(what), sequence)
-
-
-@dataclass(frozen=True)
-class MemorySequence(Task):
-    """The memory sequence, to subclass. `InContextSequence` is its faster form."""
-
-    actions: int = 3
-    steps: int = 24
-
-    def draw_world(self, key: Array) -> Array:
-        return jax.random.randint(key, (self.steps,), 0, self.actions)
-
-    def start(self, key: Array, world: Array) -> Array:
-        return jnp.zeros((), int)  # the position
-
-    def step(
-        self, key: Array, world: Array, state: Array, action: Array
-    ) -> tuple[Array, Array, Array]:
-        right = action == world[state]
-        return state + 1, jnp.where(right, 1.0, -1.0), ~right
-
-    def best_action(self, world: Array, state: Array) -> Array:
-        return world[state]
-
-    def redraw(self, key: Array, world: Array, chance: ArrayLike) -> Array:
-        return redraw_symbols(self.draw_world, key, world, chance)
-
-    def score(self, reward: Array) -> Array:
-        return reward > 0

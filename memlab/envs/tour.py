@@ -1,17 +1,18 @@
 """Tours: visit every city once, by a short path, without ever seeing the map."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from memlab.envs import paths
-from memlab.envs.task import Task
+from memlab.envs.task import Moment, Task, TaskScene
 
 LONGEST_LEG = 2**0.5  # across the unit square
+MOST_FOR_SHORTEST = 14
 _HOTTEST, _COLDEST = 0.5, 1e-4
 
 
@@ -30,6 +31,7 @@ class Tour(Task):
     cities: int = 10
     masked: bool = True  # the agent cannot choose a city that it has visited
     softmax_oracles: bool = False  # the paper's: they prefer near cities, and more so as p rises
+    ranges: ClassVar = {"cities": (3, 32), "masked": bool, "softmax_oracles": bool}
 
     @property
     def actions(self) -> int:  # type: ignore[override]
@@ -83,13 +85,83 @@ class Tour(Task):
 
     def references(self, key: Array, world: Array) -> dict[str, Array]:
         lengths = {
-            "random_tour": paths.mean_random_length(world),
-            "nearest_neighbour": paths.length(world, paths.nearest_neighbour(world)),
+            "random_tour": mean_random_length(world),
+            "nearest_neighbour": path_length(world, nearest_neighbour(world)),
         }
-        if self.cities <= paths.MOST_FOR_SHORTEST:
-            lengths["shortest_tour"] = paths.length(world, paths.shortest(world))
+        if self.cities <= MOST_FOR_SHORTEST:
+            lengths["shortest_tour"] = path_length(world, shortest(world))
         return {name: self.steps - length / LONGEST_LEG for name, length in lengths.items()}
 
     def length_of(self, score: ArrayLike) -> ArrayLike:
         """The length of a finished tour that has this score."""
         return LONGEST_LEG * (self.steps - score)
+
+    def scene(self, advisers: int) -> TaskScene:
+        def draw(ax: Any, now: Moment) -> str:
+            walked = draw_route(ax, now.state.world, now.actions, now.before)
+            return f"leg {len(now.actions)}: length {walked:.2f}"
+
+        return TaskScene(draw, 0.25, (3.4, 3.5), trials=(-1,))
+
+
+def draw_route(ax: Any, cities: Any, actions: Any, earlier: Any = None) -> float:
+    """The path from city 0 through those in `actions`, over an `earlier` one. Return its length."""
+    if earlier is not None:
+        ax.plot(*cities[[0, *earlier]].T, color="memlab:orange", linewidth=7, alpha=0.35)
+    points = cities[[0, *actions]]
+    ax.plot(*points.T, color="memlab:blue", linewidth=2.5)
+    ax.plot(*cities[1:].T, "o", color="memlab:ink", markersize=5)
+    ax.plot(*cities[0], "*", color="memlab:red", markersize=14)
+    ax.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), aspect="equal")
+    return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
+
+
+# Exact references. A map is `[cities, 2]`, and an order starts with city 0.
+
+
+def distances(cities: Array) -> Array:
+    return jnp.linalg.norm(cities[:, None] - cities, axis=-1)
+
+
+def path_length(cities: Array, order: Any) -> Array:
+    return distances(cities)[order[:-1], order[1:]].sum()
+
+
+def mean_random_length(cities: Array) -> Array:
+    """One leg from city 0 to any other city, and n - 2 legs between any two others."""
+    between, others = distances(cities), len(cities) - 1
+    return (between[0].sum() + between[1:, 1:].sum()) / others
+
+
+def nearest_neighbour(cities: Array) -> Array:
+    def leg(now: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], Array]:
+        here, between = now
+        between = between.at[:, here].set(jnp.inf)
+        return (between[here].argmin(), between), here
+
+    return jax.lax.scan(leg, (jnp.int32(0), distances(cities)), length=len(cities))[1]
+
+
+def shortest(cities: Array) -> Array:
+    """By dynamic programming (Held and Karp). A set of cities is the bits of one number.
+
+    With the cities S still to see, rest[S, i] = min over j in S of distance[i, j] + rest[S - j, j].
+    """
+    between, count = distances(cities), len(cities)
+    bit = (1 << jnp.arange(count)) >> 1  # city 0 is never still to see
+
+    def by_next_city(rest: Array, to_see: Array) -> Array:
+        after = rest[to_see & ~bit, jnp.arange(count)]
+        return jnp.where(to_see & bit, between + after, jnp.inf)
+
+    def fill(to_see: Array, rest: Array) -> Array:
+        return rest.at[to_see].set(by_next_city(rest, to_see).min(axis=1))
+
+    def leg(now: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], Array]:
+        here, to_see = now
+        there = by_next_city(rest, to_see)[here].argmin()
+        return (there, to_see & ~bit[there]), here
+
+    sets = 1 << (count - 1)
+    rest = jax.lax.fori_loop(1, sets, fill, jnp.zeros((sets, count)))
+    return jax.lax.scan(leg, (jnp.int32(0), jnp.int32(sets - 1)), length=count)[1]

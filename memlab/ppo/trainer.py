@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 
 from memlab.agents.agent import Agent, Weights
 from memlab.agents.memory import MemoryState
-from memlab.envs.units import units_of
+from memlab.envs.batch import units_of
 from memlab.errors import SettingsError
 from memlab.ppo import loss
 from memlab.ppo.advantages import generalised_advantages

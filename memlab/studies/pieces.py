@@ -3,6 +3,7 @@ work resumes where it stopped, several processes can share it, and studies share
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -11,13 +12,12 @@ from typing import Any
 from tqdm import tqdm
 
 from memlab.errors import MemlabError, MemlabWarning, RunError
-from memlab.frame import runs
-from memlab.frame.records import to_record
-from memlab.frame.results import Result
-from memlab.frame.settings import Learning
-from memlab.frame.storage import digest, explaining
-from memlab.studies.arms import Arm
-from memlab.studies.study import Study
+from memlab.runs import batches, formats, saving, train
+from memlab.runs.files import digest, explaining
+from memlab.runs.formats import to_record
+from memlab.runs.results import Result
+from memlab.settings import Learning
+from memlab.studies.study import Arm, Study
 
 
 def gather(
@@ -26,11 +26,12 @@ def gather(
     out: Path | None,
     progress: bool,
     share: slice = slice(None),
+    question: str = "",
 ) -> Study | None:
     """Run what `out` lacks of this `share` of the pieces. It is None until all are there."""
     mine = [piece for arm in arms for piece in arm][share]
-    for piece in chain.from_iterable(arms) if out else ():
-        _adopt(piece_folder(out, piece), piece)  # type: ignore[arg-type]
+    if out:
+        _adopt(out, list(chain.from_iterable(arms)))
     finished = {piece for piece in mine if is_finished(out, piece)}
     missing = [piece for piece in mine if piece not in finished]
     done: dict[Learning, Any] = {}
@@ -41,7 +42,7 @@ def gather(
             bar.update()
     failed = [piece for piece in done if not done[piece]]
     # An arm without its diverged seeds would look better than it is.
-    diverged = tuple(replace(arm[0], seed=0) for arm in arms if set(arm) & set(failed))
+    diverged = tuple(arm[0].changed(seed=0) for arm in arms if set(arm) & set(failed))
     if failed:
         arms = [arm for arm in arms if not set(arm) & set(failed)]
         problem = "; ".join(f"training diverged in {x!r}: {done[x].cause}" for x in failed)
@@ -53,11 +54,11 @@ def gather(
 
     gathered, made_with = [], {}
     for arm in arms:
-        results = [done.get(x) or runs.load(piece_folder(out, x)) for x in arm]  # type: ignore[arg-type]
-        gathered.append(replace(Arm.from_results(results), settings=replace(arm[0], seed=0)))
+        results = [done.get(x) or saving.load(piece_folder(out, x)) for x in arm]  # type: ignore[arg-type]
+        gathered.append(replace(Arm.from_results(results), settings=arm[0].changed(seed=0)))
         for one in (result.versions | {"device": result.device} for result in results):
             made_with[str(one)] = one
-    study = Study(name, tuple(gathered), tuple(made_with.values()), diverged)
+    study = Study(name, tuple(gathered), tuple(made_with.values()), diverged, question)
     if out is not None:
         try:
             study.write(out / f"{name}.json")
@@ -75,21 +76,30 @@ def piece_folder(out: Path, settings: Learning) -> Path:
     return out / "pieces" / "-".join([settings.kind, *parts])
 
 
-def _adopt(folder: Path, piece: Learning) -> None:
-    """An upgrade changes every trace. Take an earlier piece, if only one could be this one."""
-    if piece.own() and not folder.exists():
-        name, tools, _ = folder.name.rsplit("-", 2)
-        earlier = list(folder.parent.glob(f"{name}*"))
-        if len(earlier) == 1 and not earlier[0].name.startswith(f"{name}-{tools}"):
-            with explaining(f"use the folder {earlier[0]}"):
-                earlier[0].rename(folder)
+def _adopt(out: Path, pieces: list[Learning]) -> None:
+    """An upgrade may change a piece's name. Rename an earlier piece, if only it can be this one."""
+    wanted = {piece_folder(out, piece): piece for piece in pieces}
+    missing = [folder for folder in wanted if not folder.exists()]
+    earlier: dict[Learning, list[Path]] = {}
+    for folder in (out / "pieces").glob("*") if missing else ():
+        with suppress(RunError):
+            record, settings = saving.read_record(folder)
+            if folder not in wanted and not formats.is_unsound(record):
+                earlier.setdefault(settings, []).append(folder)  # type: ignore[arg-type]
+    for folder in missing:
+        alike = earlier.get(wanted[folder], [])
+        # With the same tools and another trace, an object of the user's has been edited.
+        edited = wanted[folder].own() and any(folder.name.split("-")[-2] in x.name for x in alike)
+        if len(alike) == 1 and not edited:
+            with explaining(f"use the folder {alike[0]}"), suppress(FileNotFoundError):
+                alike[0].rename(folder)  # unless a process that shares the work just has
 
 
 def is_finished(out: Path | None, settings: Learning) -> bool:
     if out is None:
         return False
     folder = piece_folder(out, settings)
-    return runs.exists(folder) and runs.check_resumable(folder, settings)
+    return saving.exists(folder) and saving.check_resumable(folder, settings)
 
 
 def compute(
@@ -101,13 +111,13 @@ def compute(
     """
     if not pieces:
         return
-    from memlab.frame.in_progress import measure_again
+    from memlab.runs.in_progress import measure_again
 
     def measure(trained: Any, others: list[Learning]) -> Iterator[Any]:
         for piece in others:
             result = trained and measure_again(trained, piece)
             if result and out:
-                runs.finish_or_warn(piece_folder(out, piece), result)
+                saving.finish_or_warn(piece_folder(out, piece), result)
             yield piece, result
 
     sharing: dict[Learning, list[Learning]] = {}
@@ -115,15 +125,14 @@ def compute(
         sharing.setdefault(piece.training_only(), []).append(piece)
     for piece in finished:
         if out and (others := sharing.pop(piece.training_only(), None)):
-            yield from measure(runs.load(piece_folder(out, piece)), others)
+            yield from measure(saving.load(piece_folder(out, piece)), others)
     for first, trained in _train(out, [alike[0] for alike in sharing.values()]):
         yield first, trained
         yield from measure(trained, sharing[first.training_only()][1:])
 
 
 def _train(out: Path | None, pieces: list[Learning]) -> Iterator[tuple[Learning, Any]]:
-    from memlab.frame.in_progress import batch_key
-    from memlab.frame.training import batches, train
+    from memlab.runs.in_progress import batch_key
 
     alike: dict[object, list[Learning]] = {}
     for piece in pieces:
@@ -133,12 +142,12 @@ def _train(out: Path | None, pieces: list[Learning]) -> Iterator[tuple[Learning,
         results = train(batch, folders, progress=False)
         for folder, result in zip(folders, results, strict=False):
             if isinstance(result, Result):
-                runs.finish_or_warn(folder, result)
+                saving.finish_or_warn(folder, result)
         yield from zip(batch, results, strict=True)
 
 
 def _reached(out: Path | None, piece: Learning) -> tuple[int, ...]:
     """Only pieces that stopped at the same update and stage can carry on as one batch."""
-    checkpoint = (out and runs.load_checkpoint(piece_folder(out, piece))) or {}
+    checkpoint = (out and saving.load_checkpoint(piece_folder(out, piece))) or {}
     sizes = (len(checkpoint.get(part, ())) for part in ("measured", "state"))
     return int(checkpoint.get("updates_done", 0)), *sizes

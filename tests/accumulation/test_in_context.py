@@ -7,7 +7,7 @@ from memlab import InContext, SettingsError
 from memlab.accumulation.in_context import InContextLineage
 from memlab.envs import InContextSequence
 from memlab.envs.observation import Observation
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
 
 KEY = jax.random.key(0)
 

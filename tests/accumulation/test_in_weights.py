@@ -8,7 +8,7 @@ from pytest import approx
 from memlab import InWeights
 from memlab.accumulation.in_weights import expected_score
 from memlab.evaluation import agent_policy, evaluate
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
 
 SMALL = {"symbols": 2, "length": 5, "population": 3, "memory_size": 4, "heads": (4, 4)}
 LAST_TWO_LAYERS = {"actor/layer_1", "critic/layer_1", "policy_output", "value_output"}

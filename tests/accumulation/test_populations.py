@@ -14,7 +14,8 @@ from memlab.accumulation.baselines import best_of_ideal_scores, ideal_chances, i
 from memlab.accumulation.succession import Conditions, appoint, with_noise
 from memlab.envs import InContextSequence, InContextTask, MemorySequence
 from memlab.experiments.in_context.record import lineage_of
-from memlab.frame.in_progress import RunInProgress, plan
+from memlab.registry import plan
+from memlab.runs.in_progress import RunInProgress
 
 KEY = jax.random.key(0)
 AGENT = studies.agent("elders-3")

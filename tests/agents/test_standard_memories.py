@@ -11,12 +11,12 @@ import pytest
 import memlab
 from memlab import PPO, RL2, InContext, InWeights, SettingsError, envs, registry, studies
 from memlab.agents import Recall, StateSpace, Transformer, Window
-from memlab.agents.cache import ages, episode_mask
 from memlab.agents.ssm import resettable_scan
+from memlab.agents.transformer import ages, episode_mask
 from memlab.envs.observation import Observation
-from memlab.frame.in_progress import plan
-from memlab.frame.records import from_record, to_record
 from memlab.ppo.rollout import collect
+from memlab.registry import plan
+from memlab.runs.formats import from_record, to_record
 
 KEY = jax.random.key(0)
 STANDARD = ("window", "lstm", "ssm", "transformer", "recall")

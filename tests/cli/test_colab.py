@@ -8,7 +8,8 @@ import build_book
 import nbformat
 import pytest
 
-from memlab.cli import colab, lab
+from memlab.cli import lab
+from memlab.cli import notebooks as colab
 
 ROOT = Path(__file__).parents[2]
 ADDRESS = "https://github.com/some-one/memlab"

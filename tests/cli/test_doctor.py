@@ -6,9 +6,9 @@ import jaxlib
 import pytest
 
 import memlab
-from memlab.cli import cuda, main
-from memlab.cli.cuda import Card
-from memlab.cli.doctor import gpu_advice, plugin_advice
+from memlab.cli import doctor as cuda
+from memlab.cli import main
+from memlab.cli.doctor import Card, gpu_advice, plugin_advice
 
 T4, PASCAL = Card("Tesla T4", 7.5, 580), Card("GTX 1080", 6.1, 580)
 

@@ -12,8 +12,8 @@ import nbformat
 import pytest
 from markdown_it import MarkdownIt
 
-from memlab.cli.chapters import for_students
 from memlab.cli.lab import copy_notebooks
+from memlab.cli.notebooks import for_students
 
 ROOT = Path(__file__).parents[2]
 CHAPTERS = sorted(path.stem for path in ROOT.glob("book/chapters/*.md"))

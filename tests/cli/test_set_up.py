@@ -15,7 +15,7 @@ import nbformat
 import pytest
 
 from memlab.checks.statements import needed_for, statements_of
-from memlab.cli import colab
+from memlab.cli import notebooks as colab
 
 AS_ON_COLAB = "import sys; sys.modules['google.colab'] = sys\n"
 JAX = ("jax", "jaxlib", "jax_cuda12_plugin")

@@ -5,7 +5,7 @@ import pytest
 
 from memlab import PPO, SettingsError, envs
 from memlab.envs.batch import reset_all, step_all
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
 
 KEYS = jax.random.split(jax.random.key(0), 2)
 

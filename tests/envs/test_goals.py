@@ -5,11 +5,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from memlab.envs.bodies import InContextBodies, InWeightsBodies
 
 from memlab.accumulation.elders import BesideElders, LiveElders
 from memlab.accumulation.succession import Unchanged
 from memlab.agents import Agent, NoMemory
-from memlab.envs.bodies import InContextBodies, InWeightsBodies
 from memlab.envs.goals import FORWARD, LEFT, RIGHT, Garden, GoalSequence, Walker
 
 KEY = jax.random.key(0)

@@ -5,7 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from memlab.envs import InContextTask, InWeightsTask, paths
+from memlab.envs import InContextTask, InWeightsTask
+from memlab.envs import tour as paths
 from memlab.envs.advisers import draw_oracle_p
 from memlab.envs.tour import Tour, Traveller
 

@@ -6,19 +6,13 @@ import pytest
 
 from memlab import Episodic, SettingsError, envs
 from memlab.agents import Agent
+from memlab.agents.lstm import LSTM, LSTMState
+from memlab.episodic.analysis import lesioned
+from memlab.episodic.memory import Dictionary, EpisodicLSTM, recall, write
+from memlab.episodic.task import TwoStep
 from memlab.evaluation import Policy
-from memlab.experiments.episodic.analysis import lesioned
-from memlab.experiments.episodic.memory import (
-    LSTM,
-    Dictionary,
-    EpisodicLSTM,
-    LSTMState,
-    recall,
-    write,
-)
-from memlab.experiments.episodic.task import TwoStep
-from memlab.frame.in_progress import plan
 from memlab.ppo import Trainer
+from memlab.registry import plan
 
 KEY = jax.random.key(0)
 

@@ -5,10 +5,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from memlab.episodic import analysis, model_based_index
+from memlab.episodic import analysis as strategies
+from memlab.episodic.task import Seen, TwoStep
 from memlab.evaluation import Policy
-from memlab.experiments.episodic import analysis, strategies
-from memlab.experiments.episodic.result import model_based_index
-from memlab.experiments.episodic.task import Seen, TwoStep
 
 ENV = TwoStep()
 

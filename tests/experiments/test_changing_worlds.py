@@ -9,7 +9,7 @@ import pytest
 import memlab
 from memlab import RL2, InContext, InWeights
 from memlab.envs.tour import Tour
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
 
 TOURS = {"task": "tour", "task_params": {"cities": 4}, "change": 1, "steps": 2048, "epochs": 1}
 

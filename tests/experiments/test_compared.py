@@ -9,13 +9,13 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from memlab.experiments.world_model.studies import GYMNASIUM_CARTPOLE
 
 import memlab
 from memlab import Episodic, Frontier, WorldModel, studies
 from memlab.cli import main
-from memlab.experiments.episodic.result import model_based_index
-from memlab.experiments.world_model.studies import GYMNASIUM_CARTPOLE
-from memlab.frame.in_progress import RunInProgress, batch_key
+from memlab.episodic import model_based_index
+from memlab.runs.in_progress import RunInProgress, batch_key
 from memlab.widgets import EpisodicLab, FrontierLab, WorldModelLab
 
 run = cache(memlab.run)

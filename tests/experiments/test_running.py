@@ -8,7 +8,7 @@ import pytest
 
 import memlab
 from memlab import PPO, InContext, InWeights, MemlabError, SettingsError
-from memlab.frame.in_progress import measure_again
+from memlab.runs.in_progress import measure_again
 
 
 def test_traced_settings_never_compile_again(default_result, compilations):
@@ -73,7 +73,7 @@ def test_an_unknown_environment_leaves_no_folder(tmp_path):
 
 SHARDED = """
 import json, memlab
-from memlab.frame.in_progress import RunInProgress
+from memlab.runs.in_progress import RunInProgress
 runs = [memlab.InContext(seed=seed, eval_visibility=v) for v in (1, 0) for seed in range(3)]
 running = RunInProgress(runs[:4])
 running.advance(), running.advance()

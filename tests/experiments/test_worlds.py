@@ -8,10 +8,10 @@ import pytest
 
 import memlab
 from memlab import RL2, InContext, InWeights, SettingsError, studies
-from memlab.frame.allowed import Pairs
-from memlab.frame.in_progress import plan
-from memlab.frame.records import from_record, to_record
 from memlab.ppo.rollout import collect
+from memlab.registry import plan
+from memlab.runs.formats import from_record, to_record
+from memlab.settings.allowed import Pairs
 
 TASKS = ("tour", "goals")
 

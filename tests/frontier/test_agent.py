@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memlab.agents import NoMemory
-from memlab.experiments.frontier.agent import SetAgent, attend
+from memlab.frontier.agent import SetAgent, attend
 
 both = pytest.mark.parametrize("attention", [True, False])
 

@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from memlab import Frontier
 from memlab.envs.batch import reset_all, step_all
 from memlab.evaluation import evaluate
-from memlab.experiments.frontier.heuristics import HEURISTICS, highest_first
-from memlab.experiments.frontier.programs import NOWHERE, Programs, generate
-from memlab.experiments.frontier.task import Coverage, Features
-from memlab.frame.in_progress import plan
+from memlab.frontier.agent import HEURISTICS, highest_first
+from memlab.frontier.task import NOWHERE, Coverage, Features, Programs, generate
+from memlab.registry import plan
 
 KEY = jax.random.key(0)
 # 0 forks to the dead end 4, or to a loop of two laps (head 1, body 2) whose exit is 3.

@@ -11,7 +11,7 @@ from mine import Cue, Doors, Fading
 import memlab
 from memlab import PPO, InContext, InWeights, SettingsError, Succession, Task
 from memlab.agents import Memory
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
 
 
 def broken(base, **methods):

@@ -15,7 +15,7 @@ from mine import Cue, Doors, Fading
 
 import memlab
 from memlab import PPO, InContext, RunError
-from memlab.frame import runs
+from memlab.runs import saving as runs
 from memlab.studies import pieces
 
 config = SimpleNamespace(size=1.0)

@@ -16,10 +16,10 @@ ROOT = Path(__file__).parents[2]
 EXPERIMENT = {
     "__init__.py": '''
 from dataclasses import dataclass
-from memlab.frame.allowed import Whole, setting
-from memlab.frame.presets import Training
-from memlab.frame.results import Result
-from memlab.frame.settings import Trained
+from memlab.settings.allowed import Whole, setting
+from memlab.settings.trained import Training
+from memlab.runs.results import Result
+from memlab.settings.trained import Trained
 from memlab.registry import Experiment
 
 TINY = Training(
@@ -46,8 +46,8 @@ EXPERIMENT = Experiment(__name__, Recall, RecallResult)
     "recipe.py": """
 from dataclasses import dataclass
 from memlab.evaluation import agent_policy, evaluate
-from memlab.frame.building import make_env, make_trainer
-from memlab.frame.recipe import Plan, Recipe, make_inputs
+from memlab.runs.building import make_env, make_trainer
+from memlab.runs.recipe import Plan, Recipe, make_inputs
 
 @dataclass(frozen=True)
 class RecallRecipe(Recipe):
@@ -64,7 +64,7 @@ def plan(settings):
     return Plan(recipe, make_inputs(settings, params), settings.training.updates)
 """,
     "plots.py": """
-from memlab.frame.plots import panels, style
+from memlab.plots import panels, style
 
 def figure(result):
     figure, [ax] = style.new_figure()

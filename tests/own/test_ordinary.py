@@ -16,7 +16,7 @@ import memlab
 from memlab import PPO, MemlabError, SettingsError, envs
 from memlab.cli import main
 from memlab.evaluation import evaluate
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
 
 SAVED = Path(__file__).parents[1] / "saved"
 SHORT = PPO(steps=20_000, heads=(16,), rollout=8)

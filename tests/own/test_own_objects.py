@@ -13,9 +13,9 @@ import memlab
 from memlab import PPO, RL2, InContext, InWeights, RunError, SettingsError
 from memlab.cli import main
 from memlab.evaluation import evaluate
-from memlab.frame import runs
-from memlab.frame.in_progress import RunInProgress
-from memlab.frame.own import Own
+from memlab.runs import saving as runs
+from memlab.runs.in_progress import RunInProgress
+from memlab.settings.own import Own
 from memlab.widgets import InContextLab, LineageLab, PPOLab
 
 ENV = Cue()

@@ -9,9 +9,9 @@ from PIL import Image
 import memlab
 from memlab import SettingsError, envs, studies
 from memlab.evaluation import evaluate
-from memlab.frame.episodes import _play
-from memlab.frame.plots.animation import frames
-from memlab.frame.with_baseline import random_policy
+from memlab.plots.animation import frames
+from memlab.plots.episodes import _play
+from memlab.runs.recipe import random_policy
 
 
 def test_a_recorded_life_holds_what_the_agent_saw_did_earned_and_remembered():

@@ -5,9 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-from memlab import Episodic, Frontier, WorldModel, studies
-from memlab.experiments.episodic.result import model_based_index
 from memlab.experiments.episodic.studies import GRID as EPISODIC_GRID
 from memlab.experiments.frontier.studies import GRID as FRONTIER_GRID
 from memlab.experiments.world_model.studies import (
@@ -17,6 +14,9 @@ from memlab.experiments.world_model.studies import (
     PPO_CARTPOLE_GRID,
     PPO_MAZE_GRID,
 )
+
+from memlab import Episodic, Frontier, WorldModel, studies
+from memlab.episodic import model_based_index
 from memlab.intervals import mean_interval
 
 

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from memlab.frame.design import Design
 
 import memlab
 from memlab import InContext, RunError, registry, studies
 from memlab.cli import main
-from memlab.frame.design import Design
 
 ARMS = InContext(steps=20_480), InContext(steps=20_480, visibility=0)
 

@@ -7,9 +7,9 @@ import pytest
 
 import memlab
 from memlab import RL2, InContext, InWeights, studies
-from memlab.curves import training_curve
 from memlab.experiments.in_context import culture_studies as culture
-from memlab.frame.in_progress import measure_again
+from memlab.runs.in_progress import measure_again
+from memlab.runs.results import training_curve
 
 pytestmark = pytest.mark.slow
 

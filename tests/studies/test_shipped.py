@@ -4,12 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-import memlab
-from memlab import InContext, InWeights, SettingsError, registry, studies
-from memlab.accumulation.baselines import ideal_scores
-from memlab.experiments.in_context import culture_studies as culture
-from memlab.experiments.in_context import world_studies as worlds
 from memlab.experiments.in_context.studies import (
     MEMORY_RATES,
     contenders,
@@ -19,7 +13,13 @@ from memlab.experiments.in_context.studies import (
 )
 from memlab.experiments.ppo.studies import POLE_RATES, chain, pole
 from memlab.frame.design import RATES, merit
-from memlab.frame.presets import COMPARED
+
+import memlab
+from memlab import InContext, InWeights, SettingsError, registry, studies
+from memlab.accumulation.baselines import ideal_scores
+from memlab.experiments import COMPARED
+from memlab.experiments.in_context import culture_studies as culture
+from memlab.experiments.in_context import world_studies as worlds
 from memlab.intervals import mean_interval
 
 ROOT = Path(__file__).parents[2]

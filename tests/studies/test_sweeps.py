@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 import memlab
 from memlab import Ideal, InContext, SettingsError, studies
 from memlab.cli import main
-from memlab.frame.in_progress import RunInProgress
+from memlab.runs.in_progress import RunInProgress
 
 LAB = InContext(preset="lab")
 

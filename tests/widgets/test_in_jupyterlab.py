@@ -17,7 +17,7 @@ from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 import memlab
-from memlab.frame.storage import write_json
+from memlab.runs.files import write_json
 from memlab.widgets import CultureLab, EpisodicLab, FrontierLab, InWeightsLab, WorldModelLab
 
 pytestmark = pytest.mark.browser

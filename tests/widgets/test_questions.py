@@ -13,10 +13,10 @@ import pytest
 
 from memlab import InContext, InWeights, studies, widgets
 from memlab.accumulation.baselines import ideal_scores
-from memlab.curves import pooling, training_curve
-from memlab.frame.in_progress import RunInProgress
-from memlab.frame.labs.training import TrainingLab
-from memlab.frame.labs.worker import Worker
+from memlab.labs.training import TrainingLab
+from memlab.labs.workers import Worker
+from memlab.runs.in_progress import RunInProgress
+from memlab.runs.results import pooling, training_curve
 from memlab.widgets import (
     CultureLab,
     EpisodicLab,

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from memlab import studies
-from memlab.frame.plots.labs import View
-from memlab.frame.results import in_a_sentence
+from memlab.labs.drawing import View
+from memlab.runs.results import in_a_sentence
 from memlab.widgets import GoalsLab, InWeightsLab, TourLab
 
 each_world = pytest.mark.parametrize(("kind", "study"), [(TourLab, "tours"), (GoalsLab, "goals")])

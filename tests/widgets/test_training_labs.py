@@ -11,8 +11,8 @@ from IPython.display import DisplayHandle
 
 import memlab
 from memlab import PPO, InContext, RunError, SettingsError, widgets
-from memlab.frame.in_progress import RunInProgress
-from memlab.frame.plots.labs import View
+from memlab.labs.drawing import View
+from memlab.runs.in_progress import RunInProgress
 from memlab.widgets import (
     CultureLab,
     EpisodicLab,

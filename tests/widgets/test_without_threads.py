@@ -7,8 +7,8 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from memlab import SettingsError
-from memlab.frame.labs import kernel
-from memlab.frame.labs.foreground import ForegroundWorker
+from memlab.labs import workers as kernel
+from memlab.labs.workers import ForegroundWorker
 
 AS_ON_COLAB = """
 import sys, threading

@@ -4,8 +4,8 @@ import pytest
 
 from memlab import WorldModel
 from memlab.envs.batch import step_all
-from memlab.experiments.world_model.loop import PLAIN_PYTHON, Loop
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
+from memlab.world_model.loop import PLAIN_PYTHON, Loop
 
 SMALL = WorldModel(size=8, latents=2, classes=2, sequence_length=4, warm_up=96, update_every=20)
 

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from memlab import WorldModel
-from memlab.experiments.world_model.dreamer import Dreamer, standardise
-from memlab.experiments.world_model.imagination import lambda_returns, reach
-from memlab.experiments.world_model.model import StateSpaceModel, balanced_kl, kl, straight_through
-from memlab.experiments.world_model.replay import Steps
-from memlab.frame.in_progress import plan
+from memlab.registry import plan
+from memlab.world_model.dreamer import Dreamer, lambda_returns, reach, standardise
+from memlab.world_model.model import StateSpaceModel, balanced_kl, kl, straight_through
+from memlab.world_model.replay import Steps
 
 KEY = jax.random.key(0)
 MODEL = StateSpaceModel(observation_size=3, actions=2, size=8, latents=2, classes=3)

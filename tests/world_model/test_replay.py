@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from memlab.envs.batch import Outcome
-from memlab.experiments.world_model import replay
+from memlab.world_model import replay
 
 
 def stream(steps, capacity):

@@ -7,8 +7,8 @@ import pytest
 from memlab.envs.batch import reset_all, step_all
 from memlab.envs.maze import FORWARD, LEFT, RIGHT, TMaze
 from memlab.evaluation import Policy, evaluate
-from memlab.experiments.world_model import gymnasium_task
-from memlab.experiments.world_model.gymnasium_task import GymnasiumTask
+from memlab.world_model import gymnasium_task
+from memlab.world_model.gymnasium_task import GymnasiumTask
 
 KEYS = jax.random.split(jax.random.PRNGKey(0), 3)
 

@@ -14,14 +14,13 @@ from memlab import studies
 from memlab.accumulation.baselines import ideal_scores
 from memlab.accumulation.in_context import InContextLineage
 from memlab.envs.observation import Observation
+from memlab.envs.sequence import LETTERS
+from memlab.experiments.in_context import InContext
 from memlab.experiments.in_context.record import lineage_of
-from memlab.experiments.in_context.settings import InContext
-from memlab.frame.labs import controls
-from memlab.frame.labs.lab import Lab
-from memlab.frame.plots import panels, style
-from memlab.frame.plots.scenes import LETTERS
-from memlab.frame.plots.style import ShownFigure
-from memlab.frame.results import Numbers
+from memlab.labs import Lab, controls
+from memlab.plots import panels, style
+from memlab.plots.style import ShownFigure
+from memlab.runs.results import Numbers
 
 _AGENT_LIVES = 256
 _live = jax.jit(InContextLineage.live, static_argnums=0)

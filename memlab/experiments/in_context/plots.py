@@ -6,10 +6,15 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from memlab.accumulation.baselines import ideal_scores
-from memlab.experiments.in_context.result import Family, InContextResult, best_training_oracle_score
-from memlab.experiments.in_context.settings import InContext
-from memlab.frame.plots import panels, style
-from memlab.frame.plots.style import ShownFigure
+from memlab.experiments.in_context import (
+    Family,
+    InContext,
+    InContextResult,
+    best_training_oracle_score,
+)
+from memlab.plots import panels, style
+from memlab.plots.style import ShownFigure
+from memlab.studies.study import Arm
 
 
 def figure(result: InContextResult) -> ShownFigure:
@@ -84,3 +89,18 @@ def exact_baselines(ax: Axes, settings: InContext, every: int) -> None:
         ideal_learner(ax, settings, every)
         oracle = best_training_oracle_score(settings)
         ax.axhline(oracle, color=style.GREY, linestyle="--", linewidth=1, label="Best oracle alone")
+
+
+def _trials_of(ax: Axes, arm: Arm) -> None:
+    every_trial(ax, arm.by_seed["score_by_trial"])
+    exact_baselines(ax, arm.settings, every=1)
+    style.score_axis(ax, arm.settings.top_score)
+    style.legend(ax, loc="upper left")
+
+
+def _family_of(ax: Axes, arm: Arm) -> None:
+    family_tree(ax, Family.of(arm))
+    style.score_axis(ax, arm.settings.top_score)
+
+
+PANELS = {"trials": _trials_of, "family": _family_of}

@@ -15,9 +15,10 @@ from memlab.accumulation.succession import Succession
 from memlab.agents.agent import Weights
 from memlab.devices import map_over
 from memlab.envs.tour import Tour
-from memlab.experiments.in_context.settings import InContext
-from memlab.frame.building import in_context_env, make_conditions, make_succession, make_trainer
-from memlab.frame.recipe import Inputs, Plan, Recipe, make_inputs
+from memlab.experiments.in_context import InContext
+from memlab.experiments.tasks import RecipeOnATask, in_context_env, make_conditions, make_succession
+from memlab.runs.building import make_trainer
+from memlab.runs.recipe import Inputs, Plan, make_inputs
 
 _LIVES_AT_ONCE = 96
 _SHARED_ROOM = 32
@@ -25,7 +26,7 @@ _CHEAP_POSITIONS = 4_000_000  # for slots, a few seconds: about what compiling t
 
 
 @dataclass(frozen=True)
-class InContextRecipe(Recipe):
+class InContextRecipe(RecipeOnATask):
     generations: int
     sequences: int
     succession: Succession
@@ -57,7 +58,7 @@ class InContextRecipe(Recipe):
             in_turn = partial(lineage.worlds, count=self.generations, change=conditions.change)
             worlds = jax.vmap(in_turn, out_axes=1)(keys)
         particular = (self.references_in_turn if self.changing else self.references)(inputs, worlds)
-        if isinstance(getattr(lineage.env, "task", None), Tour):
+        if isinstance(lineage.env.task, Tour):
             maps = worlds[:, 0] if self.changing else worlds[0]
             particular |= {"family_map": maps, "family_routes": best_actions[0]}
         return particular | {

@@ -9,21 +9,20 @@ from matplotlib.axes import Axes
 
 from memlab import devices
 from memlab.accumulation.in_context import InContextLineage, Life
-from memlab.agents.cache import Cache
 from memlab.agents.slots import SlotState
-from memlab.envs.goals import GoalSequence
-from memlab.envs.tour import Tour
+from memlab.agents.transformer import Cache
+from memlab.envs.sequence import LETTERS
+from memlab.envs.task import Moment
 from memlab.errors import SettingsError, in_brief
-from memlab.experiments.in_context import world_scenes
+from memlab.experiments.in_context import InContextResult
 from memlab.experiments.in_context.plots import every_trial
-from memlab.experiments.in_context.result import InContextResult
-from memlab.frame.building import make_conditions
-from memlab.frame.episodes import Recording
-from memlab.frame.in_progress import plan
-from memlab.frame.plots import scenes, style
-from memlab.frame.plots.animation import Scene
-from memlab.frame.plots.style import ShownFigure
-from memlab.frame.results import Numbers
+from memlab.experiments.tasks import make_conditions
+from memlab.plots import style
+from memlab.plots.animation import Recording, Scene
+from memlab.plots.episodes import advice_in, scene_of
+from memlab.plots.style import ShownFigure
+from memlab.registry import plan
+from memlab.runs.results import Numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,30 +69,37 @@ class LineageRecord(Recording):
         return f"<lineage of {len(self.right)} generations>"
 
     def scene(self) -> Scene | None:
-        """Each generation's best member, in its first trial and its last."""
-        if isinstance(task := getattr(self.env, "task", None), Tour):
-            return world_scenes.tours(self)
-        if isinstance(task, GoalSequence):
-            return world_scenes.goals(self)
-        if not scenes.is_sequence(self.env):
+        """Each generation's best member, in the trials that its task asks for."""
+        if not (own := scene_of(self.env)):
             return None
+        generations, _, trials = self.playing.shape[:3]
+        lives = [
+            (generation, self.best_first[generation, 0], trial)
+            for generation in sorted(
+                {n % generations for n in own.generations or range(generations)}
+            )
+            for trial in sorted({n % trials for n in own.trials})
+        ]
+        played = [self.action[life][self.playing[life]] for life in lives]
         steps = [
-            (generation, best, trial, position)
-            for generation, best in enumerate(self.best_first[:, 0])
-            for trial in sorted({0, self.env.trials - 1})
-            for position in range(self.playing[generation, best, trial].sum())
+            (n, position) for n, actions in enumerate(played) for position in range(len(actions))
         ]
 
         def draw(ax: Axes, step: int) -> str:
-            *life, position = generation, _, trial, _ = steps[step]
-            advice, actions = (x[tuple(life)][: position + 1] for x in (self.advice, self.action))
-            who = "Elder" if generation else "Guesser"
-            scenes.trial(ax, self.worlds[generation], advice, actions, who)
-            verdict = "right" if self.right[steps[step]] else "wrong"
-            where = f"Generation {generation + 1}, trial {trial + 1}, position {position + 1}"
-            return f"{where}: {verdict}"
+            n, position = steps[step]
+            generation, _, trial = life = lives[n]
+            now = Moment(
+                jax.tree.map(lambda x: x[life][position], self.states),
+                played[n][: position + 1],
+                self.advice[life][: position + 1],
+                self.visible[life][position],
+                "Elder" if generation else "Guesser",
+                played[n - 1] if n else None,
+            )
+            words = own.draw(ax, now) or f"step {position + 1}"
+            return f"Generation {generation + 1}, trial {trial + 1}, {words}"
 
-        return Scene(draw, len(steps), 0.2, scenes.trial_inches(self.env.advisers))
+        return Scene(draw, len(steps), own.seconds_a_step, own.inches)
 
     def trace(self) -> ShownFigure:
         """Each member's score in every trial."""
@@ -125,14 +131,15 @@ def record_lineage(result: InContextResult, seed: int = 0) -> LineageRecord:
             lineage, result.weights, key, s.generations, s.eval_visibility, s.selection, conditions
         )
     )
+    advice, visible = advice_in(lineage.env, life.observation)
     by_step = {
         "playing": life.playing,
-        "advice": scenes.guesses_in(lineage.env, life.observation),
+        "advice": advice,
         "probabilities": life.probabilities,
         "action": life.action,
         "right": life.right,
         "memory": _numbers_in(life),
-        "visible": scenes.visible_in(lineage.env, life.observation),
+        "visible": visible,
         "states": life.state,
     }
     by_member = jax.tree.map(lambda x: np.moveaxis(x, 3, 1), by_step)
@@ -152,3 +159,25 @@ def _numbers_in(life: Life) -> Numbers:
 
 _generations = jax.jit(InContextLineage.generations, static_argnums=(0, 3))
 _worlds = jax.jit(InContextLineage.worlds, static_argnums=(0, 2))
+
+
+def step_in_words(record: LineageRecord, at: tuple[int, int, int, int]) -> str:
+    """`at` is a generation, member, trial and position, all from 0."""
+    generation, _, trial, position = at
+    advice, action = record.advice[at], record.action[at]
+    said = "No adviser was visible"
+    if advice[0] >= 0:
+        who = "The elders" if generation else "The advisers, who only guess,"
+        said = f"{who} said {', '.join(LETTERS[guess] for guess in advice)}"
+    words = (
+        f"Generation {generation + 1}, trial {trial + 1}, position {position + 1}. {said}. The "
+        f"learner chose {LETTERS[action]} with probability {record.probabilities[at][action]:.2f}: "
+    )
+    if not record.right[at]:
+        return (
+            words
+            + f"wrong, for it is {LETTERS[record.worlds[generation, position]]}. The trial ends."
+        )
+    finder = record.found_in[position]
+    origin = "this generation" if finder == generation else f"generation {finder + 1}"
+    return words + f"right. This symbol was first found by {origin}."

@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 
-from memlab.curves import pooling, training_curve
-from memlab.experiments.in_weights.result import InWeightsResult
-from memlab.experiments.in_weights.settings import InWeights
-from memlab.experiments.in_weights.studies import OPENING
-from memlab.frame.labs.controls import dropdown, log_slider, slider
-from memlab.frame.labs.form import Explained
-from memlab.frame.labs.training import TrainingLab
-from memlab.frame.plots import panels, style
-from memlab.frame.plots.labs import View, canvas, generation_scores, with_legend
-from memlab.frame.plots.panels import METRICS
-from memlab.frame.plots.style import ShownFigure
-from memlab.frame.results import out_of
-from memlab.frame.settings import Trained
+from memlab import studies
+from memlab.experiments.in_weights import InWeights, InWeightsResult
 from memlab.intervals import in_words
+from memlab.labs.controls import Explained, dropdown, log_slider, slider
+from memlab.labs.drawing import View, canvas, generation_scores, with_legend
+from memlab.labs.training import TrainingLab
+from memlab.plots import panels, style
+from memlab.plots.panels import METRICS
+from memlab.plots.style import ShownFigure
+from memlab.runs.results import out_of, pooling, training_curve
+from memlab.settings.trained import Trained
 
 
 class InWeightsLab(TrainingLab):
@@ -23,7 +20,7 @@ class InWeightsLab(TrainingLab):
 
     title = "In-weights accumulation"
     introduction = "Release a slider: the generations train one by one, and then one long life."
-    opening = OPENING
+    opening = studies.agents()["in-weights-brief"]
 
     def _controls(self) -> tuple[Explained, ...]:
         sliders = {

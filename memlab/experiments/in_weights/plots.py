@@ -4,9 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from memlab.experiments.in_weights.result import InWeightsResult
-from memlab.frame.plots import panels, style
-from memlab.frame.plots.style import ShownFigure
+from memlab.experiments.in_weights import InWeightsResult
+from memlab.plots import panels, style
+from memlab.plots.style import ShownFigure
+from memlab.studies.study import Arm
 
 
 def figure(result: InWeightsResult) -> ShownFigure:
@@ -41,3 +42,12 @@ def lives(ax: Axes, steps: ArrayLike, by_seed: ArrayLike) -> None:
     for index, colour in enumerate(style.ordered_colours(len(steps))):
         style.band(ax, steps[index], by_seed[:, index], color=colour, marker=".", markersize=3)
     ax.set_ylabel("Return of an episode")
+
+
+def _lives_of(ax: Axes, arm: Arm) -> None:
+    lives(ax, arm.steps, arm.by_seed["training_return"])
+    style.steps_axis(ax, arm.steps.max())
+    ax.set_title("In weights: each generation's best member")
+
+
+PANELS = {"lives": _lives_of}

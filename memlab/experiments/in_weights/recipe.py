@@ -9,27 +9,23 @@ import numpy as np
 from jax import Array
 
 from memlab.accumulation.in_weights import Generation, InWeightsLineage
-from memlab.accumulation.succession import Succession, pick, worlds_of
+from memlab.accumulation.succession import Succession, draw_worlds, pick
 from memlab.agents.agent import Weights
 from memlab.envs import InWeightsSequence
+from memlab.envs.trials import InWeightsTask
 from memlab.evaluation import Policy, agent_policy
-from memlab.experiments.in_weights.settings import InWeights
-from memlab.frame.building import (
-    make_conditions,
-    make_succession,
-    make_task,
-    make_trainer,
-    task_env,
-)
-from memlab.frame.recipe import Inputs, Plan, Recipe, make_inputs
+from memlab.experiments.in_weights import InWeights
+from memlab.experiments.tasks import RecipeOnATask, make_conditions, make_succession, make_task
 from memlab.ppo.trainer import Metrics
+from memlab.runs.building import make_trainer
+from memlab.runs.recipe import Inputs, Plan, make_inputs, seed_keys
 
-_worlds_of = jax.jit(worlds_of, static_argnums=(0, 1, 4))  # or each plan would compile it again
+_draw_worlds = jax.jit(draw_worlds, static_argnums=(0, 1, 3))  # or each plan would compile it again
 
 
 @dataclass(frozen=True)
-class InWeightsRecipe(Recipe):
-    """A stage is a generation, and `inputs.extra["worlds"]` has the world of each."""
+class InWeightsRecipe(RecipeOnATask):
+    """A stage is a generation, and `inputs.world` has the world of each."""
 
     members: int
     method: str
@@ -50,7 +46,7 @@ class InWeightsRecipe(Recipe):
         if self.method == "resets":
             return self.lineage.reset_last_layers(old, fresh)
         from_generation_3 = (inputs.stage >= 2) & (self.method == "accumulation-resets")
-        old_world = pick(inputs.extra["worlds"], inputs.stage - 1)
+        old_world = pick(inputs.world, inputs.stage - 1)
         conditions = inputs.extra["conditions"]
         born = conditions.born(inputs.stage - 1, self.members)
         return self.lineage.succeed(
@@ -73,7 +69,7 @@ class InWeightsRecipe(Recipe):
         return self.trainer.env, self._params(inputs._replace(stage=-1)).replace(visibility=0.0)
 
     def measure(self, inputs: Inputs, weights: Weights) -> dict[str, Array]:
-        world = pick(inputs.extra["worlds"], inputs.stage)
+        world = pick(inputs.world, inputs.stage)
         born = inputs.extra["conditions"].born(inputs.stage, self.members)
         scores = jnp.where(born, self.lineage.scores(weights, world, inputs.measuring_key), jnp.nan)
         if self.trainer.env.has_tables:
@@ -88,46 +84,25 @@ class InWeightsRecipe(Recipe):
         return {"score_by_member": np.stack([stage["scores"] for stage in stages])} | others
 
     def _params(self, inputs: Inputs) -> Any:
-        return self.trainer.env.in_world(inputs.params, pick(inputs.extra["worlds"], inputs.stage))
-
-
-class _OneSequence(InWeightsSequence):
-    def draw_world(self, key: Array) -> Array:
-        return jnp.asarray(self.default_params.sequence)
+        return inputs.params.in_world(pick(inputs.world, inputs.stage))
 
 
 def plan(settings: InWeights) -> Plan:
     s, training = settings, settings.training
-    env: Any
-    if s.on_the_sequence:
-        env = InWeightsSequence(s.symbols, s.length, advisers=s.advisers, play_on=s.play_on)
-        world = np.random.RandomState(s.seed).randint(s.symbols, size=s.length, dtype=np.int32)
-    else:
-        env = task_env(make_task(s), None, s.advisers)
-        world = env.draw_world(jax.random.fold_in(jax.random.key(s.seed), 2))
+    env: Any = (
+        InWeightsSequence(s.symbols, s.length, advisers=s.advisers, play_on=s.play_on)
+        if s.on_the_sequence
+        else InWeightsTask(make_task(s), advisers=s.advisers)
+    )
     succession = make_succession(s, env, max(s.sizes))
     # With no change there is one world, and every index is clamped to it.
-    worlds = jax.tree.map(lambda x: x[None], world)
-    if s.world_changes:
-        key = jax.random.fold_in(jax.random.key(s.seed), 3)
-        fixed = s.on_the_sequence and s.change_to == "fixed"
-        source = _OneSequence(s.symbols, s.length) if fixed else env
-        worlds = _worlds_of(source, succession, key, world, s.generations, s.change)
+    count = s.generations if s.world_changes else 1
+    worlds = _draw_worlds(env, succession, seed_keys(s.seed)[2], count, s.change)
     visibility = 0.0 if s.method in ("alone", "resets") else s.visibility
-    params = env.in_world(env.default_params, world).replace(visibility=visibility)
+    params = env.default_params.in_world(pick(worlds, 0)).replace(visibility=visibility)
     # The rate anneals, if at all, over the life of one optimiser.
     lives = s.generations if s.method in ("alone", "random-advisers") else 1
     trainer = make_trainer(env, training)
-    return Plan(
-        InWeightsRecipe(trainer, s.members, s.method, succession, s.world_changes),
-        make_inputs(
-            s,
-            params,
-            stages=lives,
-            life=training.updates,
-            worlds=worlds,
-            conditions=make_conditions(s),
-        ),
-        training.updates,
-        s.generations,
-    )
+    recipe = InWeightsRecipe(trainer, s.members, s.method, succession, s.world_changes)
+    inputs = make_inputs(s, params, lives, life=training.updates, conditions=make_conditions(s))
+    return Plan(recipe, inputs._replace(world=worlds), training.updates, s.generations)

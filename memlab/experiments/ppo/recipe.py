@@ -11,10 +11,10 @@ from jax import Array
 from memlab.agents.agent import Weights
 from memlab.errors import MemlabError
 from memlab.evaluation import Evaluation, agent_policy, evaluate
-from memlab.experiments.ppo.settings import PPO
-from memlab.frame.building import make_env, make_trainer
-from memlab.frame.recipe import Inputs, Plan, Recipe, make_inputs
+from memlab.experiments.ppo import PPO
 from memlab.ppo.trainer import Metrics, TrainState
+from memlab.runs.building import make_env, make_trainer
+from memlab.runs.recipe import Inputs, Plan, Recipe, make_inputs
 
 # The return from which an episode counts as a success. Other environments report none.
 SUCCESS_RETURN = {

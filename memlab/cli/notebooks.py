@@ -1,0 +1,133 @@
+"""The book's pages as notebooks, for the book's build, for `memlab lab` and for Colab."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import jupytext
+import nbformat
+
+# The one place for the repository's address, such as "https://github.com/someone/memlab".
+# After a change, run `make exercises` and commit what it writes.
+REPOSITORY = ""
+
+FOLDER = "colab"  # in the repository; Colab fetches notebooks from GitHub, and cannot read Markdown
+_BRANCH = "main"
+_SET_UP = Path(__file__).parents[1] / "notebooks" / "set_up.py"
+_NOTEBOOK_LINK = re.compile(r"(?<=\]\()[\w./-]+\.ipynb(?=\))")
+_CHAPTERS = "chapters"  # in the student's folder; a chapter has the same name as its exercises
+_COURSE = "course"  # in the book and in the student's folder
+_FOR_STUDENTS = ("primer-*.md", "assignment-*.md", "project-*.md")  # the rest needs no computer
+_REFERENCE = ("notation.md", "glossary.md", "bibliography.md")
+_LOCAL_LINK = re.compile(r"\[([^\[\]]+)\]\((?=[^)]*[.#])([\w./-]*)(?:#[\w-]*)?\)")
+_HOW_TO_READ = (
+    "*Choose **Run > Run All Cells** to draw the figures. Click a folded cell to see its code.* "
+    "[Labs and contents](../labs.ipynb) · [Notation](notation.ipynb) · "
+    "[Glossary](glossary.ipynb)"
+)
+
+
+def read_page(page: Path, notebooks: Iterable[str]) -> str:
+    """A page's text. `notebooks` names the pages that become notebooks, so that links follow."""
+    names = "|".join(map(re.escape, notebooks))
+    return re.sub(rf"\b({names})\.md(?=[)#])", r"\1.ipynb", page.read_text(encoding="utf-8"))
+
+
+def place_of(page: Path) -> str:
+    """Its notebook's path in the student's folder."""
+    return f"{_COURSE if page.parent.name == _COURSE else _CHAPTERS}/{page.stem}.ipynb"
+
+
+def student_pages(book: Path) -> list[Path]:
+    pages = sorted(book.glob("chapters/*.md"))
+    pages += [book / name for name in ("own-experiment.md", *_REFERENCE)]
+    return pages + sorted(page for kind in _FOR_STUDENTS for page in book.glob(f"{_COURSE}/{kind}"))
+
+
+def for_students(book: Path, exercises: Iterable[str]) -> dict[str, bytes]:
+    """The pages that a student gets as notebooks, by their paths in the student's folder."""
+    pages = student_pages(book)
+    in_book = {page: page.relative_to(book).with_suffix(".ipynb").as_posix() for page in pages}
+    # From a notebook's path in the built book to its path in the student's folder.
+    places = {path: place_of(page) for page, path in in_book.items()}
+    places |= {f"exercises/{name}": name for name in exercises}
+    notebooks = {}
+    for page, path in in_book.items():
+        notebook = _as_shown(read_page(page, (one.stem for one in pages)))
+        for cell in notebook.cells:
+            if cell.cell_type == "markdown":
+                cell.source = _relink(cell.source, path, places)
+        if page.name not in _REFERENCE:
+            if page.parent.name != _COURSE:
+                notebook.cells.insert(0, nbformat.v4.new_markdown_cell(_HOW_TO_READ))
+            add_set_up(notebook)
+        notebooks[places[path]] = nbformat.writes(notebook).encode()
+    return notebooks
+
+
+def _as_shown(text: str) -> nbformat.NotebookNode:
+    """What the built page shows. Its hidden cells check the prose, which is the authors' job."""
+    page = jupytext.reads(text, "md:myst")
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    notebook = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
+    for cell in page.cells:
+        tags = cell.metadata.pop("tags", ())
+        if "hide-input" in tags or "remove-input" in tags:
+            cell.metadata["jupyter"] = {"source_hidden": True}
+        if "remove-cell" not in tags:
+            notebook.cells.append(cell)
+    return notebook
+
+
+def _relink(text: str, page: str, places: dict[str, str]) -> str:
+    """Links lead to the top of a notebook, since Jupyter names its headings in another way."""
+    folder, new_folder = posixpath.dirname(page), posixpath.dirname(places[page])
+
+    def moved(link: re.Match[str]) -> str:
+        words, target = link.groups()
+        if place := places.get(posixpath.normpath(posixpath.join(folder, target))):
+            return f"[{words}]({posixpath.relpath(place, new_folder)})"
+        return f"{words} (in the built book)" if target else words
+
+    return _LOCAL_LINK.sub(moved, text)
+
+
+def add_set_up(notebook: nbformat.NotebookNode) -> None:
+    """Start it with the set-up cell, in place of any that it has."""
+    code = _SET_UP.read_text(encoding="utf-8").strip()
+    # Folded in Colab, folded in Jupyter, and left out of the book's pages.
+    hidden = {"cellView": "form", "jupyter": {"source_hidden": True}, "tags": ["remove-cell"]}
+    cell = nbformat.v4.new_code_cell(
+        code.replace('memlab_repository = ""', f'memlab_repository = "{REPOSITORY}"'),
+        id="set-up",
+        metadata=hidden,
+    )
+    notebook.cells = [cell, *(x for x in notebook.cells if x.get("id") != cell.id)]
+
+
+def link(name: str) -> str | None:
+    """The address that opens a notebook of the student's folder, if the repository is on GitHub."""
+    on_github = re.fullmatch(r"https://github\.com/([\w.-]+/[\w.-]+?)(\.git)?/?", REPOSITORY)
+    if not on_github:
+        return None
+    return f"https://research.google.com/github/{on_github[1]}/blob/{_BRANCH}/{FOLDER}/{name}"
+
+
+def copies(notebooks: dict[str, bytes]) -> dict[str, str]:
+    """The files that `link` leads to, made from the student's folder, by their paths."""
+    return {f"{FOLDER}/{x}": _linked(x, notebooks[x].decode()) for x in notebooks if link(x)}
+
+
+def _linked(name: str, text: str) -> str:
+    """Colab opens a notebook without its neighbours, so a link to one needs its whole address."""
+
+    def whole(target: re.Match[str]) -> str:
+        return str(link(posixpath.normpath(posixpath.join(posixpath.dirname(name), target[0]))))
+
+    notebook = nbformat.reads(text, 4)
+    for index, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{index}"  # a random one would change the file each time it is written
+        if cell.cell_type == "markdown":
+            cell.source = _NOTEBOOK_LINK.sub(whole, cell.source)
+    return nbformat.writes(notebook) + "\n"

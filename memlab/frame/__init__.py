@@ -1,1 +1,0 @@
-"""What all experiments share: settings, running in chunks, saving, figures and labs."""

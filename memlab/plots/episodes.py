@@ -1,0 +1,197 @@
+"""Record one episode of a trained agent, and draw it: as an animation, or as a trace."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.patches import Rectangle
+
+from memlab.envs.batch import nearest_allowed, reset_all, step_all
+from memlab.envs.task import Moment, Task, TaskScene
+from memlab.errors import SettingsError, in_brief
+from memlab.plots import style
+from memlab.plots.animation import Recording, Scene
+from memlab.plots.style import ShownFigure
+from memlab.runs.results import Numbers, Result
+from memlab.settings.allowed import Whole
+
+MOST_STEPS = 10_000
+_MOST_LINES, _MOST_ROWS = 6, 256
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Episode(Recording):
+    """One episode. Every array has a leading axis of steps."""
+
+    env: Any
+    observations: Numbers  # that each action answered, as flat vectors
+    actions: Numbers
+    rewards: Numbers
+    memory: Any  # the agent's state after reading each observation
+    states: Any  # the environment's, before each action
+    ended: bool  # False if the recording stopped first
+
+    def __repr__(self) -> str:
+        return f"<episode of {len(self.rewards)} steps, with a return of {self.rewards.sum():.4g}>"
+
+    def scene(self) -> Scene | None:
+        if own := scene_of(self.env):
+            guesses, visible = advice_in(self.env, self.observations)
+
+            def draw(ax: Axes, step: int) -> str:
+                state = jax.tree.map(lambda x: x[step], self.states)
+                so_far = slice(step - state.position, step + 1)
+                now = Moment(state, self.actions[so_far], guesses[so_far], visible[step], "Oracle")
+                words = own.draw(ax, now)
+                return f"Trial {state.trial + 1}, {words}" if words else self._so_far(step)
+
+            return Scene(draw, len(self.rewards), own.seconds_a_step, own.inches)
+        if not (picture := _picture_of(self.env, self.observations.shape[1])):
+            return None
+
+        def frame(ax: Axes, step: int) -> str:
+            picture[0](ax, jax.tree.map(lambda x: x[step], self.states), self.observations[step])
+            return self._so_far(step)
+
+        return Scene(frame, len(self.rewards), *picture[1:])
+
+    def _so_far(self, step: int) -> str:
+        earned = self.rewards[: step + 1].sum()
+        return f"Step {step + 1} of {len(self.rewards)}, which brings the return to {earned:.4g}"
+
+    def trace(self) -> ShownFigure:
+        """What the agent saw, remembered, did and earned, step by step."""
+        count = len(self.rewards)
+        memory = [x.reshape(count, -1) for x in jax.tree.leaves(self.memory) if x.dtype.kind == "f"]
+        parts = {
+            "Observation": self.observations,
+            **({"Memory": np.hstack(memory)} if memory else {}),
+            "Action": self.actions.reshape(count, -1),
+            "Reward": self.rewards[:, None],
+        }
+        drawn, axes = style.new_figure(1, len(parts), panel=(5.2, 1.35), sharex=True)
+        for ax, (name, values) in zip(axes, parts.items(), strict=True):
+            if values.shape[1] <= _MOST_LINES:
+                ax.plot(np.arange(1, count + 1), values, marker="." * (count < 60), linewidth=1)
+            else:
+                shown = values[:, :_MOST_ROWS].T
+                largest, extent = abs(shown).max() or 1, (0.5, count + 0.5, len(shown) - 0.5, -0.5)
+                look = {"cmap": "RdBu", "aspect": "auto", "interpolation": "nearest"}
+                image = ax.imshow(shown, vmin=-largest, vmax=largest, extent=extent, **look)
+                drawn.colorbar(image, aspect=8, pad=0.02)
+                ax.grid(False)
+                name += "\n(entry)"
+            ax.set_ylabel(name)
+        style.counting_axis(axes[-1], "Step", count)
+        drawn.suptitle(f"One episode, with a return of {self.rewards.sum():.4g}")
+        return drawn
+
+
+def record(result: Result, seed: int = 0, *, lineage: bool = False, greedy: bool = False) -> Any:
+    """Play one `Episode` with a result's agent, in its `environment()`, for up to 10,000 steps.
+
+    With `lineage`, run an in-context result's generations in one world, and record every life.
+    """
+    if not isinstance(result, Result):
+        raise SettingsError(
+            f"result must come from memlab.run or memlab.load; got {in_brief(result)}"
+        )
+    seed = Whole(0, 2**31 - 1).check("seed", seed)
+    if lineage:
+        return result.lineage(seed)
+    return _play(*result.environment(), result.policy(greedy), seed)
+
+
+def _play(env: Any, params: Any, policy: Any, seed: int) -> Episode:
+    def step(now: Any, keys: Any) -> tuple[Any, Any]:
+        memory, observation, state = now
+        memory, action = policy.act(memory, observation, keys[0])
+        outcome = step_all(env, params, keys[1:], state, action)
+        last = outcome.terminated | outcome.truncated
+        taken = nearest_allowed(env.action_space(params), action).reshape(action.shape)
+        kept = last, observation, taken, outcome.reward, memory, state
+        return (memory, outcome.observation, outcome.env_state), kept
+
+    def episode(keys: Any) -> Any:
+        start = policy.initial_memory(1), *reset_all(env, params, keys[0, 1:])
+        return jax.lax.scan(step, start, keys[1:])[1]
+
+    with jax.enable_x64(False):
+        limit = min(int(params.max_steps_in_episode), MOST_STEPS)
+        keys = jax.random.split(jax.random.key(seed), (1 + limit, 2))
+        last, *parts = jax.device_get(jax.jit(episode)(keys))
+    steps = last.argmax() + 1 if last.any() else limit
+    return Episode(env, *jax.tree.map(lambda x: x[:steps, 0], parts), ended=bool(last.any()))  # type: ignore[misc]
+
+
+def scene_of(env: Any) -> TaskScene | None:
+    """That of the environment's task, if it has one."""
+    if not isinstance(task := getattr(env, "task", None), Task):
+        return None
+    if type(task).draw is Task.draw:
+        return task.scene(env.advisers)
+    return TaskScene(lambda ax, now: task.draw(ax, now.state.world, now.state.own) or "")  # type: ignore[func-returns-value]
+
+
+def advice_in(env: Any, observations: Any) -> tuple[Numbers, Numbers]:
+    """Each adviser's guess, which is -1 if it is unseen or has a body, and whether it is seen."""
+    state = jax.eval_shape(env.reset_env, jax.random.key(0), env.default_params)[1]
+    view = jax.eval_shape(lambda x: jax.numpy.asarray(env.task.view(x.world, x.own)), state)
+    end, shape = observations.shape[-1] - view.size - 1, (*observations.shape[:-1], env.advisers)
+    visible = observations[..., end] > 0
+    if env.task.embodied:
+        return np.full(shape, -1), visible
+    one_hots = observations[..., end - env.advisers * env.num_actions : end]
+    guesses = one_hots.reshape(*shape, env.num_actions).argmax(axis=-1)
+    return np.where(visible[..., None], guesses, -1), visible
+
+
+def _picture_of(env: Any, observation_size: int) -> tuple[Any, ...] | None:
+    """How to draw a state and its observation, and then the rest of a `Scene`."""
+    if hasattr(env, "draw"):
+        return (lambda ax, state, _: env.draw(ax, state),)
+    if "CartPole" in f"{env} {getattr(env, 'name', '')}" and observation_size == 4:
+        return _cart_and_pole, 0.02, (4.4, 2.2)
+    if hasattr(env, "floor_plan"):
+        return lambda ax, state, _: _walker(ax, *env.floor_plan(state)), 0.6
+    if hasattr(env, "env_map"):
+        return lambda ax, state, _: _walker(ax, np.asarray(env.env_map), state.pos, state.goal), 0.2
+    if len(shape := _grid_shape(env)) > 1:
+        return lambda ax, _, seen: _grid(ax, seen.reshape(*shape[:2], -1)), 0.15
+    return None
+
+
+def _cart_and_pole(ax: Axes, state: Any, seen: Any) -> None:
+    x, _, angle, _ = seen
+    ax.plot([-2.4, 2.4], [0, 0], color=style.GREY, marker="|")
+    ax.add_patch(Rectangle((x - 0.25, 0), 0.5, 0.25, color=style.BLUE))
+    ax.plot([x, x + np.sin(angle)], [0.25, 0.25 + np.cos(angle)], color=style.ORANGE, linewidth=5)
+    ax.set(xlim=(-2.7, 2.7), ylim=(-0.2, 1.5), aspect="equal")
+
+
+def _walker(ax: Axes, floor: Any, at: Any, goal: Any) -> None:
+    ax.imshow(floor, cmap="gray", vmin=-1, vmax=1.1)
+    ax.plot(goal[1], goal[0], "*", color=style.ORANGE, markersize=16)
+    ax.plot(at[1], at[0], "o", color=style.BLUE, markersize=11)
+
+
+def _grid_shape(env: Any) -> tuple[int, ...]:
+    """Of observations that are a picture: bounded, with rows, columns and perhaps channels."""
+    try:
+        space = env.observation_space(env.default_params)
+    except NotImplementedError:
+        return ()
+    shape = tuple(getattr(space, "shape", ()))
+    is_picture = len(shape) in (2, 3) and min(shape[:2]) > 2 and np.isfinite(space.high).all()
+    return shape if is_picture else ()
+
+
+def _grid(ax: Axes, channels: Any) -> None:
+    picture = np.full((*channels.shape[:2], 3), 0.94)
+    for index, strength in enumerate(np.moveaxis(np.clip(abs(channels), 0, 1), -1, 0)[..., None]):
+        colour = np.array(to_rgb(style.COLOURS[index % len(style.COLOURS)]))
+        picture += strength * (colour - picture)
+    ax.imshow(picture)

@@ -1,0 +1,166 @@
+"""From settings to results. JAX is imported only once there is something to train."""
+
+import time
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from memlab import registry
+from memlab.errors import MemlabError, MemlabWarning, RunError, SettingsError, in_brief
+from memlab.runs import saving
+from memlab.runs.files import as_path
+from memlab.runs.results import Diverged, Result
+from memlab.settings import Learning, Settings, require_effect
+
+
+def run(
+    settings: Settings,
+    *,
+    out: str | PathLike[str] | None = None,
+    resume: bool = False,
+    progress: bool = False,
+) -> Any:
+    """Run one experiment.
+
+    With `out`, a new or empty folder, checkpoints and then the result are saved there. With
+    `resume` too, a stopped run carries on (on a CPU, to exactly the result that it would have had),
+    a finished one is loaded, and one that has not begun begins. If saving fails once the run has
+    begun, there is a warning, and the result is returned all the same. `progress` draws a bar.
+    """
+    folder = None if out is None else as_path("out", out)
+    if resume and folder is None:
+        raise SettingsError("resume needs out, the folder of the run to carry on")
+    carrying_on = resume and folder is not None and saving.exists(folder)
+    if folder is not None and not carrying_on:
+        saving.require_free(folder, ". To carry it on, add resume")
+    settings = _ready(settings, new=not carrying_on)
+    if folder is not None and carrying_on and saving.check_resumable(folder, settings):
+        return replace(saving.load(folder), settings=settings)
+
+    if isinstance(settings, Learning):
+        result = not_diverged(*train([settings], [folder] if folder else [], progress))
+    else:
+        if folder is not None and not carrying_on:
+            saving.begin(folder, settings)
+        result = registry.find(settings).result(settings=settings, measured=settings.compute())
+    if folder is not None:
+        saving.finish_or_warn(folder, result)
+    return result
+
+
+def run_many(all_settings: Iterable[Settings], *, progress: bool = False) -> Iterator[Result]:
+    """Yield the result of each run, in order.
+
+    Neighbours that differ only in seeds or slider values train as one batch on a GPU, divided
+    between the devices if there are several. One CPU is quicker taking them in turn.
+    """
+    from memlab.runs.in_progress import batch_key
+
+    def key(settings: Settings) -> Any:
+        return batch_key(settings) if isinstance(settings, Learning) else None
+
+    if not isinstance(all_settings, Iterable):
+        raise SettingsError(f"all_settings must be a list; got {in_brief(all_settings)}")
+    all_settings = [_ready(one, new=False) for one in all_settings]
+    for kind in {one.kind for one in all_settings}:
+        require_effect([one for one in all_settings if one.kind == kind])
+    for trains, alike in groupby(all_settings, key):
+        if not trains:
+            yield from map(run, alike)
+            continue
+        for batch in batches(list(alike)):
+            yield from map(not_diverged, train(batch, [], progress))
+
+
+def _ready(settings: Any, new: bool) -> Any:
+    if not isinstance(settings, tuple(registry.kinds().values())):
+        names = ", ".join(f"{kind.__name__}(...)" for kind in registry.kinds().values())
+        raise SettingsError(f"settings must be one of {names}; got {in_brief(settings)}")
+    checked: Any = settings
+    if new:
+        require_effect([checked])
+    return checked.refreshed()
+
+
+_SECONDS_BETWEEN_CHECKPOINTS = 0.5
+_TRAINING_FOR_EACH_SECOND_OF_SAVING = 50
+
+
+def batches(alike: list[Learning]) -> Iterator[list[Learning]]:
+    """Runs that have one `batch_key`, in as few batches as the devices can hold."""
+    from memlab import devices
+
+    size = 1 if registry.plan(alike[0]).recipe.plain_python else devices.runs_at_once()
+    return (alike[start : start + size] for start in range(0, len(alike), size))
+
+
+def train(
+    batch: list[Learning], folders: Sequence[Path], progress: bool
+) -> list[Result | Diverged]:
+    """It is for the caller to save the results.
+
+    `folders` is empty, or has one for each run. Those that hold checkpoints carry on from them.
+    """
+    from memlab.runs.in_progress import RunInProgress
+
+    running = RunInProgress(batch)
+    for settings, folder in zip(batch, folders, strict=False):
+        if not saving.exists(folder):
+            saving.begin(folder, settings)
+    if checkpoints := list(filter(None, map(saving.load_checkpoint, folders))):
+        try:
+            running.restore(checkpoints)
+        except (KeyError, ValueError) as error:
+            where = ", ".join(map(str, folders))
+            raise RunError(f"the checkpoint in {where} is not from this run: {error}") from error
+    try:
+        _finish(running, folders, progress)
+    except SettingsError:
+        for folder in () if running.updates_done else folders:
+            saving.discard(folder)  # so that smaller settings can use it
+        raise
+    return running.results()
+
+
+def not_diverged(result: Result | Diverged) -> Result:
+    if isinstance(result, Diverged):
+        raise MemlabError(f"training diverged: {result.cause}")
+    return result
+
+
+def _finish(running: Any, folders: Sequence[Path], progress: bool) -> None:
+    steps = running.runs[0].training.steps_per_update
+    save_at = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
+    with tqdm(
+        desc=running.activity,
+        total=running.total_updates * steps,
+        initial=running.updates_done * steps,
+        unit="step",
+        unit_scale=True,
+        disable=not progress,
+    ) as bar:
+        while not running.finished:
+            before = running.activity
+            running.advance()
+            bar.set_description_str(running.activity, refresh=running.activity != before)
+            bar.update(running.updates_done * steps - bar.n)
+            if folders and running.updates_done and (began := time.monotonic()) > save_at:
+                _save_checkpoints(running, folders)
+                affordable = (time.monotonic() - began) * _TRAINING_FOR_EACH_SECOND_OF_SAVING
+                save_at = began + max(affordable, _SECONDS_BETWEEN_CHECKPOINTS)
+
+
+def _save_checkpoints(running: Any, folders: Sequence[Path]) -> None:
+    try:
+        for index, checkpoint in enumerate(running.checkpoints()):
+            if index not in running.diverged:
+                saving.save_checkpoint(folders[index], checkpoint)
+    except RunError as error:
+        message = f"training goes on without a checkpoint: {error}"
+        warnings.warn(message, MemlabWarning, stacklevel=5)

@@ -1,0 +1,129 @@
+"""An experiment in two halves: a `Recipe` that is compiled, and `Inputs` that are traced."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import Array
+
+from memlab.evaluation import Policy, agent_policy
+from memlab.ppo.trainer import Hyperparameters, Metrics, Trainer
+from memlab.settings.trained import Trained
+
+
+class Inputs(NamedTuple):
+    """Everything that can change without compiling again."""
+
+    training_key: Array
+    measuring_key: Array
+    params: Any  # the environment's
+    hyper: Hyperparameters
+    extra: dict[str, Any]  # whatever else this kind of experiment traces
+    stage: Any = np.int32(0)  # the one under way
+    world: Any = None  # if the weights learn one world by heart, a saved run has to keep it
+
+    def in_world(self, leaves: dict[str, Any]) -> "Inputs":
+        """With the world that a file kept, in place of the one that the seed gives today."""
+        in_order = [leaves[str(index)] for index in range(len(leaves))]
+        return self._replace(world=jax.tree.unflatten(jax.tree.structure(self.world), in_order))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Pure functions for one stage of training: `start` it, `update` it many times, `measure` it.
+
+    Most experiments have one stage. With more, `inherit` joins each to the one before.
+    Recipes that are equal share their compiled code.
+    """
+
+    trainer: Trainer
+
+    @property
+    def plain_python(self) -> bool:
+        """Whether `update` has to run as Python, and so cannot be compiled or batched."""
+        return False
+
+    def start(self, inputs: Inputs) -> Any:
+        return self.trainer.init(inputs.training_key, inputs.params)
+
+    def inherit(self, inputs: Inputs, old: Any, fresh: Any) -> Any:
+        raise NotImplementedError
+
+    def update(self, inputs: Inputs, state: Any) -> tuple[Any, Metrics]:
+        return self.trainer.update(state, inputs.params, inputs.hyper)
+
+    def weights(self, state: Any) -> Any:
+        return state.weights
+
+    def policy(self, result: Any, greedy: bool) -> Policy:
+        """The trained agent of a result."""
+        return agent_policy(self.trainer.agent, result.weights, greedy)
+
+    def environment(self, inputs: Inputs) -> tuple[Any, Any]:
+        """Where that agent is at home."""
+        return self.trainer.env, inputs.params
+
+    def measure(self, inputs: Inputs, weights: Any) -> dict[str, Array]:
+        raise NotImplementedError
+
+    def combine(self, stages: list[dict[str, Any]]) -> dict[str, Any]:
+        """The measurements of the stages so far, as a result holds them."""
+        return stages[-1]
+
+
+class Plan(NamedTuple):
+    recipe: Recipe
+    inputs: Inputs
+    updates: int  # in each stage
+    stages: int = 1
+
+
+def make_inputs(settings: Trained, params: Any, stages: int = 1, **extra: Any) -> Inputs:
+    training = settings.training
+    hyper = Hyperparameters(
+        learning_rate=training.learning_rate,
+        anneal_updates=float(training.updates * stages) if training.anneal else np.inf,
+        entropy=training.entropy,
+        clip=training.clip,
+        discount=training.discount,
+        gae_lambda=training.gae_lambda,
+    )
+    training_key, measuring_key, _ = seed_keys(settings.seed)
+    return Inputs(training_key, measuring_key, params, hyper, extra)
+
+
+def seed_keys(seed: int) -> Array:
+    """For training, for measuring and for a world. They are raw, so a checkpoint can hold them."""
+    return jax.random.split(jax.random.PRNGKey(seed), 3)
+
+
+@dataclass(frozen=True)
+class RecipeWithBaseline(Recipe):
+    """An agent and its learned baseline train side by side, from one key and with one budget."""
+
+    baseline: Trainer
+
+    def start(self, inputs: Inputs) -> dict[str, Any]:
+        baseline = self.baseline.init(inputs.training_key, inputs.params)
+        return {"agent": super().start(inputs), "baseline": baseline}
+
+    def update(self, inputs: Inputs, state: dict[str, Any]) -> tuple[dict[str, Any], Metrics]:
+        agent, metrics = super().update(inputs, state["agent"])
+        baseline, others = self.baseline.update(state["baseline"], inputs.params, inputs.hyper)
+        return {"agent": agent, "baseline": baseline}, with_baseline(metrics, others)
+
+    def policy(self, result: Any, greedy: bool) -> Policy:
+        return agent_policy(self.trainer.agent, result.weights["agent"], greedy)
+
+    def weights(self, state: dict[str, Any]) -> dict[str, Any]:
+        return {name: one.weights for name, one in state.items()}
+
+
+def with_baseline(metrics: Metrics, baseline: Metrics) -> Metrics:
+    kept = ("mean_return", "episodes", "value_loss")  # the loss shows whether it has diverged
+    return metrics | {f"baseline_{name}": baseline[name] for name in kept}
+
+
+def random_policy(actions: int) -> Policy:
+    return Policy(lambda memory, seen, key: ((), jax.random.randint(key, (len(seen),), 0, actions)))
