@@ -24,8 +24,7 @@ from jax import Array
 from memlab import book
 from memlab.agents import Agent, Slots
 from memlab.checks import check, from_notebook, ready
-from memlab.envs import InContextSequence
-from memlab.envs.observation import Observation
+from memlab.envs import InContextSequence, Observation
 from memlab.ppo import Hyperparameters, Trainer
 
 # %% [markdown]

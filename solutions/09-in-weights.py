@@ -147,7 +147,7 @@ check("train_generations", train_generations)
 # to the gain between them, and try it.
 
 # %%
-from memlab.accumulation.in_weights import InWeightsLineage
+from memlab.accumulation import InWeightsLineage
 from memlab.agents import GRU, Agent
 from memlab.envs import InWeightsSequence
 from memlab.ppo import Hyperparameters, Trainer

@@ -25,7 +25,7 @@ import memlab
 from memlab import book, studies
 from memlab.checks import check, from_notebook, ready
 from memlab.envs import SequenceParams
-from memlab.experiments.in_context.record import lineage_of
+from memlab.results import lineage_of
 
 jnp.set_printoptions(precision=3, suppress=True)
 

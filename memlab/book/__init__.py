@@ -4,7 +4,7 @@ import inspect
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,9 +21,10 @@ from memlab.book.in_page import (
     typical_seed,
 )
 from memlab.intervals import Interval
-from memlab.plots import page
+from memlab.plots import page, style
 from memlab.plots.animation import Recording
 from memlab.plots.style import band, new_figure
+from memlab.studies import Arm, Study
 
 __all__ = [
     "Box",
@@ -34,12 +35,14 @@ __all__ = [
     "diagram",
     "explorer",
     "figure",
+    "finals",
     "game",
     "lineage_stepper",
     "map_explorer",
     "new_figure",
     "say",
     "source",
+    "study_figure",
     "table",
     "tour_game",
     "typical_seed",
@@ -49,6 +52,23 @@ __all__ = [
 def figure(drawn: Any, alt: str, caption: str) -> None:
     """`alt` says what is drawn, and `caption` says what to see in it."""
     captioned(page.picture(drawn, alt), caption)
+
+
+def study_figure(study: Study, panels: int = 1) -> tuple[Any, list[Any]]:
+    """An empty figure and its axes, above a note of how many seeds the study has."""
+    drawn, axes = new_figure(panels)
+    note = style.seeds_note(*sorted({len(arm.seeds) for arm in study.arms}))
+    drawn.supxlabel(note.capitalize(), fontsize=9, color=style.GREY)
+    return drawn, axes
+
+
+def finals(ax: Any, x: Sequence[float], lines: Mapping[str, Sequence[Arm]]) -> None:
+    """Final scores against one setting. Each labelled line has an arm for each of `x`."""
+    for (label, arms), marker in zip(lines.items(), cycle(style.MARKERS)):
+        mean, half_width = np.transpose([arm.final for arm in arms])
+        ax.errorbar(x, mean, half_width, label=label, marker=marker, markersize=4, capsize=3)
+    style.score_axis(ax, arms[0].settings.top_score, "Final score (correct symbols)")
+    style.legend(ax)
 
 
 def animation(recording: Recording, caption: str) -> None:
