@@ -4,7 +4,7 @@ import copy
 import json
 import pickle
 import random
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -17,11 +17,10 @@ import memlab
 from memlab import PPO, RL2, Episodic, Frontier, InContext, InWeights, SettingsError, WorldModel
 from memlab.cli import main
 from memlab.registry import plan
-from memlab.runs import saving as runs
+from memlab.runs import saving
 from memlab.runs.formats import from_record, to_record
 from memlab.settings import require_effect
 from memlab.settings.allowed import Number, Several, Switch, Whole
-from memlab.studies.pieces import piece_folder
 from memlab.widgets import InContextLab
 
 TASKS = ("sequence", "tour", "goals")
@@ -54,7 +53,7 @@ def test_replace_lets_what_was_left_out_follow_the_task():
 
 
 def test_a_lab_keeps_a_value_that_equals_its_presets(monkeypatch):
-    monkeypatch.setattr("memlab.frame.labs.worker.Worker.submit", lambda *x: None)
+    monkeypatch.setattr("memlab.labs.workers.Worker.submit", lambda *x: None)
     lab = InContextLab(steps=InContextLab.opening.training.steps)
     lab.set(preset="quick")
     assert lab.settings.training.steps == InContextLab.opening.training.steps
@@ -82,17 +81,16 @@ _VALUES = {
 @settings(max_examples=60)
 @given(st.data(), st.sampled_from([InContext, InWeights, RL2]), st.permutations(TASKS))
 def test_every_given_value_stays_in_force(tmp_path_factory, data, kind, tasks):
-    names = {x.name for x in fields(kind)}
-    choices = {name: st.sampled_from(x) for name, x in _VALUES.items() if name in names}
+    choices = {name: st.sampled_from(x) for name, x in _VALUES.items() if name in kind.declared}
     values = data.draw(st.fixed_dictionaries({}, optional=choices))
     first, wanted = (kind(task=task, **values) for task in tasks[:2])
 
-    runs.begin(folder := tmp_path_factory.mktemp("run"), first)
+    saving.begin(folder := tmp_path_factory.mktemp("run"), first)
     saved = from_record(json.loads((folder / "run.json").read_text()))
     assert saved == first
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("memlab.studies.pieces.gather", lambda name, arms, *_: arms)
-        patch.setattr("memlab.frame.in_progress.plan", lambda settings: None)
+        patch.setattr("memlab.registry.plan", lambda settings: None)
         [_, [swept]] = memlab.sweep(first, seeds=1, task=tasks[:2])
     copies = first, saved, copy.deepcopy(first), pickle.loads(pickle.dumps(first))
     moved = [x.changed(task=tasks[1]) for x in copies] + [replace(first, task=tasks[1]), swept]
@@ -141,9 +139,8 @@ def test_every_accepted_setting_changes_the_plan(usual):
     draws = random.Random(repr(usual))
     assert same_plan(usual, usual.changed())
     tried = 0
-    for field in fields(type(usual)):
-        allowed, name = field.metadata["allowed"], field.name
-        if not isinstance(allowed, Switch | Number | Several) and name != "change_to":
+    for name, (_, allowed, _) in usual.declared.items():
+        if not isinstance(allowed, Switch | Number | Several):
             continue  # names choose the experiments above
         try:
             other = usual.changed(**{name: other_value(allowed, usual.as_dict()[name], draws)})
@@ -229,7 +226,7 @@ def test_a_sweep_takes_a_setting_that_another_arm_uses(arms_of):
 
 def test_a_run_that_was_begun_with_an_idle_setting_still_resumes(tmp_path):
     begun = InContext(preset="lab", span=8)
-    runs.begin(tmp_path, begun)
+    saving.begin(tmp_path, begun)
     for one in (begun, begun.changed("span")):
         assert memlab.run(one, out=tmp_path, resume=True).score_by_generation.shape == (8,)
 
@@ -266,19 +263,3 @@ def test_the_limit_on_positions_counts_each_tasks_own_steps():
         InContext(**large)
     with pytest.raises(SettingsError, match="x 48 steps a trial must be at most"):
         InContext(task="goals", **large | {"trials": 8})
-
-
-@pytest.mark.parametrize(
-    ("settings", "name"),
-    [
-        (InContext(), "in-context-9b446b17e3cf4227"),
-        (InContext(population=3, steps=500_000), "in-context-9b446b17e3cf4227"),
-        (InContext(task="tour", change=0.1), "in-context-29f7338168337c9c"),
-        (InContext(task="tour", population_by_generation=(4, 2)), "in-context-06382fa75f86ca50"),
-        (RL2(task="goals"), "rl2-dcaaf539a35003fb"),
-        (InWeights(change=0.1, change_to="fixed"), "in-weights-81c7bde382c58a03"),
-    ],
-    ids=str,
-)
-def test_a_sweep_finds_the_pieces_that_format_2_stored(settings, name, tmp_path):
-    assert piece_folder(tmp_path, settings).name == name

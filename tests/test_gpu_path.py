@@ -109,7 +109,7 @@ def test_a_batched_sweep_checkpoints_and_outlives_a_diverging_run(use_path, tmp_
         advance(running)
 
     unbroken = sweep(None)
-    monkeypatch.setattr("memlab.frame.training._SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr("memlab.runs._SECONDS_BETWEEN_CHECKPOINTS", 0)
     monkeypatch.setattr(RunInProgress, "advance", stop_after_some)
     with pytest.raises(KeyboardInterrupt):
         memlab.sweep(settings, seeds=1, env_params=prizes, out=tmp_path, progress=False)

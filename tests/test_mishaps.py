@@ -6,13 +6,13 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from memlab.frame.design import Design
 
 import memlab
-from memlab import Ideal, InContext, MemlabWarning, RunError, SettingsError, registry, studies
+from memlab import Ideal, InContext, MemlabWarning, RunError, SettingsError, studies
 from memlab.cli import main
 from memlab.runs.in_progress import RunInProgress
 
@@ -39,7 +39,7 @@ def disk_fills_at(monkeypatch):
 
 @pytest.mark.parametrize("name", ["checkpoint.npz", "arrays.npz"])
 def test_the_result_is_returned_when_saving_fails(tmp_path, disk_fills_at, monkeypatch, name):
-    monkeypatch.setattr("memlab.frame.training._SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr("memlab.runs._SECONDS_BETWEEN_CHECKPOINTS", 0)
     disk_fills_at(name)
     with pytest.warns(MemlabWarning) as warned:
         result = memlab.run(SHORT, out=tmp_path)
@@ -72,10 +72,11 @@ def test_a_failed_save_leaves_the_folder_free_for_another_try(tmp_path, disk_fil
     assert memlab.load(tmp_path).settings == Ideal()
 
 
-def test_a_study_that_cannot_be_written_is_printed(tmp_path, disk_fills_at, monkeypatch, capsys):
-    monkeypatch.setitem(registry.designs(), "small", Design("A question?", {SHORT: 1}))
+def test_a_study_that_cannot_be_written_is_printed(tmp_path, disk_fills_at, capsys):
+    arm = replace(memlab.studies.load("map").arms[0], settings=SHORT, seeds=(0,))
+    memlab.studies.Study("small", (arm,)).write(stored := tmp_path / "stored.json")
     disk_fills_at("small.json")
-    assert main(["study", "small", "--out", str(tmp_path)]) == 2
+    assert main(["study", str(stored), "--out", str(tmp_path)]) == 2
     printed = capsys.readouterr()
     assert repr(SHORT) in printed.out
     assert "error: the study is not saved" in printed.err

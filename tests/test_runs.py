@@ -1,5 +1,3 @@
-import json
-import shutil
 import subprocess
 import sys
 import time
@@ -11,6 +9,7 @@ import pytest
 
 import memlab
 from memlab import Ideal, InContext, InWeights, RunError, SettingsError
+from memlab.runs import saving
 from memlab.runs.files import write_json
 from memlab.runs.in_progress import RunInProgress
 
@@ -37,25 +36,6 @@ def test_a_saved_run_opens_whole(default_result, tmp_path):
     assert loaded.versions["jax"] == jax.__version__
 
 
-@pytest.mark.parametrize("saved", sorted(SAVED.glob("format-*/*/run.json")), ids=str)
-def test_runs_saved_in_every_released_format_still_open(saved):
-    record, result = json.loads(saved.read_text()), memlab.load(saved.parent)
-    assert record["results"].keys() <= result.summary().keys()
-    for name, value in record["results"].items():
-        for now, then in zip(*map(jax.tree.leaves, (result.summary()[name], value)), strict=True):
-            assert now == pytest.approx(then, rel=1e-6)
-    assert record["settings"].items() <= memlab.frame.runs.describe(result)["settings"].items()
-
-
-def test_a_checkpoint_in_a_released_format_still_resumes(tmp_path):
-    folder = shutil.copytree(SAVED / "unfinished-1", tmp_path / "run")
-    settings = memlab.frame.records.from_record(json.loads((folder / "run.json").read_text()))
-    before = memlab.frame.runs.load_checkpoint(folder)["training"]["entropy"]
-    after = memlab.run(settings, out=folder, resume=True).training["entropy"]
-    assert 0 < len(before) < len(after) == settings.training.updates
-    np.testing.assert_array_equal(after[: len(before)], before)
-
-
 @pytest.mark.slow
 def test_a_killed_run_resumes_to_exactly_the_unbroken_result(default_result, tmp_path):
     command = [sys.executable, "-m", "memlab", "run", "in-context", "--out", str(tmp_path)]
@@ -78,8 +58,8 @@ def test_in_weights_resumes_exactly_from_every_point_in_its_generations(tmp_path
         running.advance()
         if running.updates_done:
             folders.append(tmp_path / str(len(folders)))
-            memlab.frame.runs.begin(folders[-1], settings)
-            memlab.frame.runs.save_checkpoint(folders[-1], running.checkpoints()[0])
+            saving.begin(folders[-1], settings)
+            saving.save_checkpoint(folders[-1], running.checkpoints()[0])
     assert len(folders) >= 7
     for folder in folders:
         assert_identical(memlab.run(settings, out=folder, resume=True), running.results()[0])

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -22,14 +21,13 @@ from memlab.runs.formats import from_record, to_record
         (InContext, {"preset": "fast"}, "preset must be one of quick, lab, reference"),
         (
             InContext,
-            {"preset": "reference", "memory": "slots"},
-            "one of gru, window, lstm, ssm, transformer, recall; got 'slots'",
+            {"preset": "lab", "memory": "gru"},
+            "with the lab preset, must be one of slots",
         ),
+        (InContext, {"preset": "lab", "task": "tour"}, "for tour, must be one of quick, reference"),
         (InContext, {"fixed_oracles": (0.5,)}, "one value for each of the 3 advisers"),
         (InContext, {"envs": 6}, "minibatches must divide envs, 6"),
         (InContext, {"envs": 4096, "rollout": 512}, "envs x rollout must be at most"),
-        (InWeights, {"memory": "slots"}, "memory, for in-weights .* must be one of gru, none"),
-        (PPO, {"memory": "slots"}, "must be one of none, gru"),
         (InContext, {"visibility": np.ones(2)}, "visibility must be a number from 0 to 1"),
         (InContext, {"seed": np.True_}, "seed must be a whole number"),
         (
@@ -45,6 +43,34 @@ def test_a_refusal_names_the_setting_and_what_is_allowed(kind, given, message):
         kind(**given)
 
 
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (InContext(preset="reference", memory="slots"), "trunk must be empty with slots"),
+        (InContext(memory_size=65), "memory_size must be from 1 to 64 with slots"),
+        (InWeights(memory="slots"), "env must be an InContextSequence"),
+        (PPO(memory="slots"), "env must be an InContextSequence"),
+        (PPO(memory="gru-numbered"), "env must be a task in context"),
+        (PPO(memory="goal-slots"), "task must be goals"),
+        (InContext(memory="edges"), "task must be a masked tour"),
+    ],
+    ids=str,
+)
+def test_a_memory_refuses_what_it_cannot_serve_before_anything_is_written(
+    settings, message, tmp_path
+):
+    with pytest.raises(SettingsError, match=message):
+        memlab.run(settings, out=tmp_path / "run")
+    assert not list(tmp_path.iterdir())
+
+
+def test_every_attribute_is_the_value_in_force_and_none_can_be_set():
+    settings = InContext(task="tour", steps=None)
+    assert (settings.memory, settings.steps, settings.given) == ("edges", 500_000, {"task": "tour"})
+    with pytest.raises(AttributeError, match="use changed"):
+        settings.steps = 4096
+
+
 @pytest.mark.parametrize("kind", registry.kinds().values())
 @pytest.mark.parametrize(
     "bad",
@@ -52,9 +78,9 @@ def test_a_refusal_names_the_setting_and_what_is_allowed(kind, given, message):
     ids=lambda x: "object" if type(x) is object else repr(x),
 )
 def test_every_setting_refuses_nonsense(kind, bad):
-    for field in fields(kind):
-        with pytest.raises(SettingsError, match=f"^{field.name} must be"):
-            kind(**{field.name: bad})
+    for name in kind.declared:
+        with pytest.raises(SettingsError, match=f"^{name} must be"):
+            kind(**{name: bad})
 
 
 def test_numpy_numbers_become_plain_ones():

@@ -17,7 +17,6 @@ from memlab.agents import GRU, Agent, NoMemory, Slots
 from memlab.envs import InContextSequence, InWeightsSequence
 from memlab.envs.maze import TMaze
 from memlab.episodic import analysis
-from memlab.episodic import analysis as strategies
 from memlab.episodic.memory import EpisodicLSTM
 from memlab.episodic.task import TwoStep
 from memlab.evaluation import agent_policy, evaluate
@@ -86,7 +85,7 @@ def test_the_generations_and_the_analyses_trace(key):
         return [
             lineage.succeed(old, born, params.sequence, True).elders,
             lineage_of(slots).generations(slots.weights, key, 2)[1].probabilities,
-            analysis.play(*two_step, strategies.model_based(two_step[1]), key, 2).reward,
+            analysis.play(*two_step, analysis.model_based(two_step[1]), key, 2).reward,
             real_and_imagined(*with_params(loop.env), loop.dreamer, dreaming.weights["agent"], key)[
                 "imagined"
             ]["reward"],

@@ -111,7 +111,7 @@ def link(name: str) -> str | None:
     on_github = re.fullmatch(r"https://github\.com/([\w.-]+/[\w.-]+?)(\.git)?/?", REPOSITORY)
     if not on_github:
         return None
-    return f"https://research.google.com/github/{on_github[1]}/blob/{_BRANCH}/{FOLDER}/{name}"
+    return f"https://colab.research.google.com/github/{on_github[1]}/blob/{_BRANCH}/{FOLDER}/{name}"
 
 
 def copies(notebooks: dict[str, bytes]) -> dict[str, str]:

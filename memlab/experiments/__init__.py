@@ -117,7 +117,7 @@ class OnATask(Trained):
     def unused(self) -> dict[str, str]:
         unused = super().unused()
         if self.on_the_sequence or "task" in self.own():
-            unused["task_params"] = f"it is for {' and '.join(list(registry.TASKS)[1:])}"
+            unused["task_params"] = f"{self.task!r} takes none"
         if not self.on_the_sequence:
             unused |= dict.fromkeys(("symbols", "length"), f"{self.task!r} has its own sizes")
         return unused

@@ -72,7 +72,7 @@ def _arms(given: Any) -> list[Arm]:
 
 def _figure(study: Study, names: Sequence[str], ax: Axes | None, labels: Any = None) -> Any:
     usual, on_request = _panels(study, labels)
-    available = on_request | usual
+    available = usual | {name: x for name, x in on_request.items() if name not in usual}
     chosen = [available[OneOf(tuple(available)).check("panel", x)] for x in names or usual]
     if ax is not None:
         both_kinds = len({x.settings.scored_by is None for x in study.arms}) > 1

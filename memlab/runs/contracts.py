@@ -12,6 +12,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from gymnax.environments import environment, spaces
 
 from memlab.accumulation.succession import Succession
@@ -119,7 +120,7 @@ def _shapes(tree: Any) -> str:
 
 
 def _key() -> Any:
-    return jax.random.PRNGKey(0)
+    return np.zeros(2, np.uint32)  # NumPy's, like the action, so that a check compiles nothing
 
 
 def check_memory(memory: Any, inputs_size: int) -> Programs:
@@ -171,7 +172,7 @@ def check_env(env: Any, params: Any) -> Programs:
     space = env.action_space(params)
     known = isinstance(space, spaces.Discrete | spaces.Box)
     trial.require("action_space", known, "be gymnax's Discrete or Box", type(space).__name__)
-    action = jnp.zeros(space.shape, space.dtype)
+    action = np.zeros(space.shape, jax.dtypes.canonicalize_dtype(space.dtype))
     trial.call("action_space", lambda params: _bounds(env.action_space(params)), params)
 
     reset, step = "reset_env", "step_env"

@@ -79,7 +79,7 @@ def piece_folder(out: Path, settings: Learning) -> Path:
 def _adopt(out: Path, pieces: list[Learning]) -> None:
     """An upgrade may change a piece's name. Rename an earlier piece, if only it can be this one."""
     wanted = {piece_folder(out, piece): piece for piece in pieces}
-    missing = [folder for folder in wanted if not folder.exists()]
+    missing = [folder for folder in wanted if not saving.exists(folder)]
     earlier: dict[Learning, list[Path]] = {}
     for folder in (out / "pieces").glob("*") if missing else ():
         with suppress(RunError):

@@ -98,7 +98,7 @@ def test_outdated_oracles_agree_on_a_wrong_symbol_for_a_whole_episode(env):
 
     def episode(key):
         first, state = env.reset_env(key, params)
-        truth = (state.sequence if env.has_tables else state.world)[0]
+        truth = state.world[0]
         again = env.step_env(key, state, (truth + 1) % 3, params)[0]
         return truth, jnp.stack([first, again])[:, 5:-1].reshape(6, 3).argmax(axis=-1)
 
@@ -132,7 +132,7 @@ def test_a_sweep_trains_once_for_all_populations_also_when_it_is_extended(tmp_pa
         started.extend(batch)
         return [AGENT]
 
-    monkeypatch.setattr("memlab.frame.training.train", train)
+    monkeypatch.setattr("memlab.studies.pieces.train", train)
     for sizes in ([32, 2], [32, 2, 8]):
         study = memlab.sweep(
             AGENT.settings, seeds=1, out=tmp_path, progress=False, population=sizes
@@ -195,7 +195,7 @@ def test_in_weights_only_the_best_who_were_born_advise_and_hand_on_weights():
     assert np.isfinite(scores).sum(axis=1).tolist() == [5, 3, 4]
     assert list(map(len, result.summary()["score_by_member"])) == [5, 3, 4]
     assert result.cost == (3 * 2048, 12 * 2048, "steps")
-    assert (inputs.extra["worlds"][0] != inputs.extra["worlds"][2]).any()
+    assert (inputs.world[0] != inputs.world[2]).any()
 
     second, best = states[2], np.argsort(scores[1, :3])[-2:]
     tables = jax.jit(recipe.lineage.tables)(second.members.weights)

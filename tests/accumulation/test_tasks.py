@@ -11,7 +11,7 @@ import pytest
 from mine import NewWorld, OnlyTheBest
 
 from memlab import Succession, Task, studies
-from memlab.accumulation.elders import BesideElders, LiveElders
+from memlab.accumulation.elders import LiveElders
 from memlab.accumulation.in_context import InContextLineage
 from memlab.accumulation.in_weights import InWeightsLineage
 from memlab.agents import GRU, Agent, NoMemory
@@ -103,7 +103,7 @@ def test_in_weights_live_elders_train_a_member_as_their_tables_do():
 )
 def test_the_sequence_as_a_task_has_the_rules_of_its_fast_form(fast, general):
     def play(env):
-        params = env.in_world(env.default_params, jnp.array([2, 0, 1]))
+        params = env.default_params.in_world(jnp.array([2, 0, 1]))
         params = params.replace(oracle_prob=1.0, constant_visibility=True)
 
         def step(state, action):
@@ -150,11 +150,13 @@ class NamesThePlace(Agent):
 
 
 def test_a_live_elder_sees_where_the_learner_stands():
-    inner = InContextTask(Somewhere(), trials=4, advisers=1)
-    inner_size = 4 + 2 + 5 + 4
-    env = BesideElders(inner, NamesThePlace(NoMemory(), 4), Succession())
-    elders = LiveElders({}, (), jnp.zeros((1, inner_size)).at[0, -1].set(1), jnp.zeros(1, bool))
-    params = inner.default_params.replace(elders=elders, constant_visibility=True)
+    env = InContextTask(Somewhere(), trials=4, advisers=1)
+    size = 4 + 2 + 5 + 4
+    agent = NamesThePlace(NoMemory(), 4)
+    elders = LiveElders(
+        agent, Succession(), {}, (), jnp.zeros((1, size)).at[0, -1].set(1), jnp.zeros(1, bool)
+    )
+    params = env.default_params.replace(elders=elders, constant_visibility=True)
 
     def step(state, key):
         seen, state, *_ = env.step_env(key, state, jax.random.randint(key, (), 0, 4), params)

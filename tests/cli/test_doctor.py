@@ -6,8 +6,7 @@ import jaxlib
 import pytest
 
 import memlab
-from memlab.cli import doctor as cuda
-from memlab.cli import main
+from memlab.cli import doctor, main
 from memlab.cli.doctor import Card, gpu_advice, plugin_advice
 
 T4, PASCAL = Card("Tesla T4", 7.5, 580), Card("GTX 1080", 6.1, 580)
@@ -92,7 +91,7 @@ def test_a_plugin_that_fits_is_left_alone(plugins):
 )
 def test_the_card_is_read_from_nvidia_smi(monkeypatch, printed, card):
     nvidia_smi_prints(monkeypatch, printed)
-    assert cuda.oldest_card() == card
+    assert doctor.oldest_card() == card
 
 
 def test_a_stale_plugin_is_reported_even_if_jax_lists_the_gpu(tmp_path, monkeypatch, capsys):

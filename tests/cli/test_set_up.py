@@ -14,7 +14,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from memlab.checks.statements import needed_for, statements_of
+from memlab.checks.notebooks import needed_for, statements_of
 from memlab.cli import notebooks as colab
 
 AS_ON_COLAB = "import sys; sys.modules['google.colab'] = sys\n"

@@ -5,11 +5,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from memlab.envs.bodies import InContextBodies, InWeightsBodies
 
-from memlab.accumulation.elders import BesideElders, LiveElders
+from memlab.accumulation.elders import LiveElders
 from memlab.accumulation.succession import Unchanged
 from memlab.agents import Agent, NoMemory
+from memlab.envs import InContextTask, InWeightsTask
 from memlab.envs.goals import FORWARD, LEFT, RIGHT, Garden, GoalSequence, Walker
 
 KEY = jax.random.key(0)
@@ -72,7 +72,7 @@ def test_the_wide_view_turns_with_the_walker():
 
 @pytest.mark.parametrize("size", [4, 7])
 def test_an_oracle_that_knows_never_errs_or_sticks_and_one_that_does_not_guesses(size):
-    env = InContextBodies(GoalSequence(size, steps=60), trials=1, advisers=2)
+    env = InContextTask(GoalSequence(size, steps=60), trials=1, advisers=2)
     params = env.default_params.replace(fixed_oracles=jnp.array([0.0, 1.0]))
     keys = jax.random.split(KEY, 200)
     _, states = jax.jit(jax.vmap(lambda key: play(env, params, key, jnp.ones(59, int))))(keys)
@@ -86,33 +86,33 @@ def test_an_oracle_that_knows_never_errs_or_sticks_and_one_that_does_not_guesses
 
 
 @pytest.mark.parametrize("wide_view", [True, False])
-@pytest.mark.parametrize("kind", [InContextBodies, InWeightsBodies])
+@pytest.mark.parametrize("kind", [InContextTask, InWeightsTask])
 def test_the_order_reaches_a_lone_walker_only_through_its_rewards(kind, wide_view):
     env = kind(GoalSequence(5, 200, wide_view), trials=1, advisers=1)
     actions = jax.random.choice(KEY, jnp.array([F, F, F, L, R]), (199,))
 
     def observations(kind):
         world = WORLD._replace(sequence=jnp.full(200, kind))
-        params = env.in_world(env.default_params, world).replace(visibility=0.0)
+        params = env.default_params.in_world(world).replace(visibility=0.0)
         seen, states = play(env, params, KEY, actions)
         return seen, states.own.reached[-1]
 
     seen, reached = jax.jit(jax.vmap(observations))(jnp.arange(3))
     assert len(set(reached.tolist())) > 1
     differs = np.flatnonzero((seen != seen[0]).any(axis=(0, 1))).tolist()
-    assert differs == ([4] if kind is InContextBodies else [])  # after the action and the flag
+    assert differs == ([4] if kind is InContextTask else [])  # after the action and the flag
 
 
 def test_goals_move_between_trials_only_if_asked_and_advisers_share_them():
     for moving in (False, True):
-        env = InContextBodies(GoalSequence(steps=2, moving_goals=moving), advisers=1)
+        env = InContextTask(GoalSequence(steps=2, moving_goals=moving), advisers=1)
         _, states = play(env, env.default_params, KEY, jnp.ones(7, int))
         assert (len(np.unique(states.own.goals, axis=0)) > 1) == moving
         np.testing.assert_array_equal(states.bodies.own.goals[:, 0], states.own.goals)
 
 
 def test_an_elder_sees_from_its_own_body_and_moves_by_its_own_choice():
-    env = InContextBodies(replace(TASK, wide_view=True), trials=2, advisers=1)
+    env = InContextTask(replace(TASK, wide_view=True), trials=2, advisers=1)
     agent = Agent(NoMemory(), 3, heads=())
     size = env.observation_space().shape[0]
     # It goes forward, and turns left if its last number says that a wall is ahead.
@@ -120,12 +120,12 @@ def test_an_elder_sees_from_its_own_body_and_moves_by_its_own_choice():
     value = {"kernel": jnp.zeros((size, 1)), "bias": jnp.zeros(1)}
     weights = jax.tree.map(lambda x: x[None], {"policy_output": output, "value_output": value})
     params = env.default_params.replace(
-        elders=LiveElders({"params": weights}, (), None, jnp.zeros(1))
+        elders=LiveElders(agent, Unchanged(), {"params": weights}, (), None, jnp.zeros(1))
     )
-    _, states = play(BesideElders(env, agent, Unchanged()), params, KEY, jnp.full(11, R))
-    elder = jax.tree.map(lambda x: x[:, 0], states.learner.bodies)
+    _, states = play(env, params, KEY, jnp.full(11, R))
+    elder = jax.tree.map(lambda x: x[:, 0], states.bodies)
     walls = jax.vmap(env.task.view, (None, 0))(WORLD, elder.own)[:, -1]
     assert set(elder.next_action.tolist()) == {F, L}
     np.testing.assert_array_equal(elder.next_action, np.where(walls, L, F))
     np.testing.assert_array_equal(elder.last_action[1:], elder.next_action[:-1])
-    assert len(np.unique(states.learner.own.cell, axis=0)) == 1
+    assert len(np.unique(states.own.cell, axis=0)) == 1

@@ -5,8 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from memlab.envs import InContextTask, InWeightsTask
-from memlab.envs import tour as paths
+from memlab.envs import InContextTask, InWeightsTask, tour
 from memlab.envs.advisers import draw_oracle_p
 from memlab.envs.tour import Tour, Traveller
 
@@ -32,7 +31,7 @@ def test_a_leg_pays_for_being_short_and_a_second_visit_ends_the_trial():
 
 def test_the_references_of_a_worked_map():
     world, task = jnp.array([[0.4, 0], [0.5, 0], [0.0, 0], [0.8, 0]]), Tour(4)
-    assert paths.nearest_neighbour(world).tolist() == [0, 1, 3, 2]
+    assert tour.nearest_neighbour(world).tolist() == [0, 1, 3, 2]
     lengths = {name: task.length_of(x) for name, x in task.references(KEY, world).items()}
     # The six orders take 1.4, 1.2, 1.2, 1.5, 1.2 and 1.7.
     expected = {"random_tour": 8.2 / 6, "nearest_neighbour": 1.2, "shortest_tour": 1.2}
@@ -45,9 +44,9 @@ def test_the_shortest_and_the_mean_tour_are_those_of_brute_force(cities):
     maps = np.random.default_rng(cities).random((20, cities, 2))
     orders = np.array([(0, *rest) for rest in permutations(range(1, cities))])
     lengths = np.linalg.norm(np.diff(maps[:, orders], axis=2), axis=-1).sum(axis=-1)
-    found = jax.jit(jax.vmap(paths.shortest))(maps)
+    found = jax.jit(jax.vmap(tour.shortest))(maps)
     np.testing.assert_array_equal(found, orders[lengths.argmin(axis=1)])
-    mean = jax.jit(jax.vmap(paths.mean_random_length))(maps)
+    mean = jax.jit(jax.vmap(tour.mean_random_length))(maps)
     np.testing.assert_allclose(mean, lengths.mean(axis=1), rtol=1e-5)
 
 
@@ -69,7 +68,7 @@ def test_the_map_reaches_a_lone_traveller_only_through_its_rewards(kind, masked)
     env = kind(Tour(5, masked))
 
     def observations(world):
-        params = env.in_world(env.default_params, world).replace(visibility=0.0)
+        params = env.default_params.in_world(world).replace(visibility=0.0)
         first, state = env.reset_env(KEY, params)
 
         def step(state, action):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from memlab.episodic import analysis, model_based_index
-from memlab.episodic import analysis as strategies
 from memlab.episodic.task import Seen, TwoStep
 from memlab.evaluation import Policy
 
@@ -24,7 +23,7 @@ def _play(player, params):
     return analysis.play(ENV, params, keeping_observations, jax.random.key(0), 400, lambda x: x[1])
 
 
-def play(player=strategies.model_based, **params):
+def play(player=analysis.model_based, **params):
     return jax.device_get(_play(player, ENV.default_params.replace(**params)))
 
 
@@ -73,14 +72,14 @@ def test_stay_probabilities_tell_the_two_strategies_apart():
     def index(player):
         return model_based_index(analysis.stay_probabilities(play(player)))
 
-    (based, based_cued), (free, _) = index(strategies.model_based), index(_model_free)
+    (based, based_cued), (free, _) = index(analysis.model_based), index(_model_free)
     assert based > 1
     assert abs(free) < 0.2
     assert abs(based_cued) < 0.1  # it recalls nothing
 
 
 def _model_free(params):
-    return strategies.model_free()
+    return analysis.model_free()
 
 
 def test_stay_probabilities_on_a_worked_episode():

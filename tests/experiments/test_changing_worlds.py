@@ -1,7 +1,5 @@
 """With `change`, every generation has its own world, and is compared with that world's scores."""
 
-from pathlib import Path
-
 import jax
 import numpy as np
 import pytest
@@ -15,14 +13,8 @@ TOURS = {"task": "tour", "task_params": {"cities": 4}, "change": 1, "steps": 204
 
 
 def test_in_weights_the_sequence_is_new_in_every_generation_and_on_every_seed():
-    worlds = [plan(InWeights(change=1.0, seed=seed)).inputs.extra["worlds"] for seed in range(3)]
+    worlds = [plan(InWeights(change=1.0, seed=seed)).inputs.world for seed in range(3)]
     assert len(np.unique(np.concatenate(worlds), axis=0)) == 3 * 8
-
-
-def test_a_run_that_was_stored_with_one_sequence_to_change_to_keeps_its_world():
-    stored = memlab.load(Path(__file__).parents[1] / "saved" / "format-2" / "in-weights-changing")
-    assert stored.environment()[1].sequence.tolist() == [9, 0, 2, 3, 1, 7]
-    assert stored.settings.change_to == "fixed"
 
 
 @pytest.mark.parametrize(

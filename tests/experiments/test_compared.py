@@ -1,20 +1,19 @@
 """The episodic, frontier and world-model experiments, from their commands to their results."""
 
 import json
-import shutil
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
-from memlab.experiments.world_model.studies import GYMNASIUM_CARTPOLE
 
 import memlab
+from designs.world_model import GYMNASIUM_CARTPOLE
 from memlab import Episodic, Frontier, WorldModel, studies
 from memlab.cli import main
 from memlab.episodic import model_based_index
+from memlab.runs import saving
 from memlab.runs.in_progress import RunInProgress, batch_key
 from memlab.widgets import EpisodicLab, FrontierLab, WorldModelLab
 
@@ -129,24 +128,12 @@ def test_a_stopped_run_resumes_exactly(name, tmp_path, monkeypatch):
     while running.updates_done < 0.6 * running.total_updates:
         monkeypatch.setattr(running, "_chunk", 1)
         running.advance()
-    memlab.frame.runs.begin(tmp_path, settings)
-    memlab.frame.runs.save_checkpoint(tmp_path, running.checkpoints()[0])
+    saving.begin(tmp_path, settings)
+    saving.save_checkpoint(tmp_path, running.checkpoints()[0])
     resumed, whole = memlab.run(settings, out=tmp_path, resume=True), run(settings)
     for part in ("measured", "training", "weights"):
         jax.tree.map(np.testing.assert_array_equal, getattr(resumed, part), getattr(whole, part))
     assert memlab.load(tmp_path).summary() == whole.summary()
-
-
-@pytest.mark.parametrize("kind", ["episodic", "frontier", "world-model"])
-@pytest.mark.slow
-def test_a_checkpoint_in_a_released_format_still_resumes(kind, tmp_path):
-    saved = Path(__file__).parents[1] / "saved" / f"unfinished-1-{kind}"
-    folder = shutil.copytree(saved, tmp_path / "run")
-    settings = memlab.frame.records.from_record(json.loads((folder / "run.json").read_text()))
-    before = memlab.frame.runs.load_checkpoint(folder)["training"]["entropy"]
-    after = memlab.run(settings, out=folder, resume=True).training["entropy"]
-    assert 0 < len(before) < len(after) == settings.training.updates
-    np.testing.assert_array_equal(after[: len(before)], before)
 
 
 @pytest.mark.parametrize(

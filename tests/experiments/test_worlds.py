@@ -61,11 +61,11 @@ def test_a_record_holds_every_size_of_the_task():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"task_params": {"cities": 8}}, "task_params must be left out: it is for tour and goals"),
+        ({"task_params": {"cities": 8}}, "task_params must be left out: 'sequence' takes none"),
         ({"task": "tour", "task_params": {"cities": 2}}, "cities must be a whole number from 3"),
         ({"task": "goals", "task_params": {"cities": 8}}, "must be one of size, steps"),
         ({"task": "tour", "preset": "lab"}, "preset, for tour, must be one of quick, reference"),
-        ({"task": "tour", "memory": "slots"}, "must be one of edges, gru"),
+        ({"task": "tour", "memory": "slots"}, "slots need its observations"),
         ({"task": "tour", "length": 8}, "length must be left out"),
         ({"task": "goals", "trunk": (8,)}, "trunk must be empty with goal-slots"),
         ({"task": "tour", "task_params": {"masked": False}}, "must be a masked tour"),

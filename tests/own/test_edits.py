@@ -15,7 +15,7 @@ from mine import Cue, Doors, Fading
 
 import memlab
 from memlab import PPO, InContext, RunError
-from memlab.runs import saving as runs
+from memlab.runs import saving
 from memlab.studies import pieces
 
 config = SimpleNamespace(size=1.0)
@@ -75,7 +75,7 @@ def cleared(monkeypatch):
     """Counts the clearings, and spares the other tests' compiled code."""
     calls = []
     monkeypatch.setattr(jax, "clear_caches", lambda: calls.append(1))
-    monkeypatch.setattr("memlab.frame.compiled.compile_recipe.cache_clear", lambda: None)
+    monkeypatch.setattr("memlab.runs.in_progress.compile_recipe.cache_clear", lambda: None)
     return calls
 
 
@@ -96,7 +96,7 @@ def test_an_edit_is_seen_wherever_it_hides(settings, edit, cleared, tmp_path):
     before = settings.refreshed()
     assert settings.refreshed() == before
     assert not cleared
-    runs.begin(tmp_path, before)
+    saving.begin(tmp_path, before)
     edit()
     after = settings.refreshed()
     assert cleared
@@ -117,7 +117,7 @@ def test_an_edit_changes_the_result_and_undoing_it_finds_the_old_one(edit, monke
     edit()
     assert earned() == 2
     monkeypatch.undo()
-    monkeypatch.delattr("memlab.frame.training.train")
+    monkeypatch.delattr("memlab.studies.pieces.train")
     assert earned() == 1
 
 
@@ -139,14 +139,14 @@ def test_another_process_traces_the_same():
 def test_a_piece_from_before_traces_is_taken_up_once(edit, cleared, tmp_path):
     piece = PPO(memory=Decaying()).refreshed()
     folder = pieces.piece_folder(tmp_path, piece)
-    runs.begin(old := folder.with_name(folder.name.rsplit("-", 2)[0]), piece)
+    saving.begin(old := folder.with_name(folder.name.rsplit("-", 2)[0]), piece)
     record = json.loads((old / "run.json").read_text())
     del record["settings"]["memory"]["trace"]
     (old / "run.json").write_text(json.dumps(record))
 
     def found(piece):
         assert pieces.gather("sweep", [[piece]], tmp_path, False, slice(0)) is None
-        return runs.exists(pieces.piece_folder(tmp_path, piece))
+        return saving.exists(pieces.piece_folder(tmp_path, piece))
 
     assert found(piece)
     edit()

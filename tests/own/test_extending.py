@@ -1,4 +1,4 @@
-"""What a new experiment or memory costs: its own folder or file, and one line of the registry."""
+"""What a new experiment, memory or task costs: its folder or file, and a line of the registry."""
 
 import json
 import os
@@ -15,23 +15,19 @@ ROOT = Path(__file__).parents[2]
 
 EXPERIMENT = {
     "__init__.py": '''
-from dataclasses import dataclass
-from memlab.settings.allowed import Whole, setting
-from memlab.settings.trained import Training
 from memlab.runs.results import Result
-from memlab.settings.trained import Trained
-from memlab.registry import Experiment
+from memlab.settings.allowed import Whole, setting
+from memlab.settings.trained import ANY, Trained
 
-TINY = Training(
-    memory="gru", memory_size=4, trunk=(), heads=(8,), envs=16, rollout=8, epochs=2,
+TINY = dict(
+    memory_size=4, trunk=(), heads=(8,), envs=16, rollout=8, epochs=2,
     minibatches=1, learning_rate=0.01, anneal=False, entropy=0.05, steps=32768,
 )
 
-@dataclass(frozen=True, kw_only=True, repr=False)
 class Recall(Trained):
     """Remember a cue."""
     kind = "recall"
-    presets = {"quick": (TINY,)}
+    presets = {ANY: {"quick": {"gru": TINY, ANY: TINY}}}
     episodes: int = setting(8, Whole(1, 99), "in the test")
 
 class RecallResult(Result):
@@ -40,8 +36,6 @@ class RecallResult(Result):
 
     def for_study(self):
         return {"scores": self.measured["mean_return"][None]}
-
-EXPERIMENT = Experiment(__name__, Recall, RecallResult)
 ''',
     "recipe.py": """
 from dataclasses import dataclass
@@ -85,11 +79,13 @@ assert memlab.load("run").settings == memlab.Recall(memory="fading", episodes=50
 assert memlab.record(memlab.load("run")).memory["trace"].shape[1] == 4
 for kind in (memlab.PPO, memlab.RL2, memlab.InContext, memlab.InWeights):
     assert kind(memory="fading").training.memory == "fading"
+doors = memlab.InContext(task="doors", memory="fading", steps=2048, sequences=4)
+assert memlab.run(doors).score_by_generation.shape == (8,)
 """
 
 
 @pytest.mark.slow
-def test_an_experiment_and_a_memory_reach_the_commands_saving_and_plots(tmp_path):
+def test_an_experiment_a_memory_and_a_task_reach_the_commands_saving_and_plots(tmp_path):
     package = shutil.copytree(Path(memlab.__file__).parent, tmp_path / "memlab")
     (package / "experiments/recall").mkdir()
     for name, source in EXPERIMENT.items():
@@ -97,7 +93,8 @@ def test_an_experiment_and_a_memory_reach_the_commands_saving_and_plots(tmp_path
     shutil.copy(Path(__file__).with_name("mine.py"), package / "agents/fading.py")
     registry = (package / "registry.py").read_text(encoding="utf-8")
     for table, line in {
-        "FOLDERS = (": '"recall",',
+        "EXPERIMENTS = (": '("memlab.experiments.recall", "Recall", "RecallResult"),',
+        "TASKS = {": '"doors": "memlab.agents.fading:Doors",',
         "MEMORIES = {": '"fading": "memlab.agents.fading:Fading",',
     }.items():
         registry = registry.replace(table, f"{table}\n{line}")

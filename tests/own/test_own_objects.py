@@ -13,7 +13,7 @@ import memlab
 from memlab import PPO, RL2, InContext, InWeights, RunError, SettingsError
 from memlab.cli import main
 from memlab.evaluation import evaluate
-from memlab.runs import saving as runs
+from memlab.runs import saving
 from memlab.runs.in_progress import RunInProgress
 from memlab.settings.own import Own
 from memlab.widgets import InContextLab, LineageLab, PPOLab
@@ -75,7 +75,7 @@ def test_a_saved_run_opens_without_its_code_and_acts_with_it(tmp_path):
 
     loaded = memlab.load(tmp_path)
     assert loaded.settings == ON_CUE
-    assert "memory Fading(size=16)" in memlab.plot(loaded).get_suptitle()
+    assert "memory=Fading(size=16)" in memlab.plot(loaded).get_suptitle()
     with pytest.raises(RunError, match=r"Give it again: memlab.load\(folder, env=Cue\(delay=2\)\)"):
         loaded.policy()
     own = {"env": Cue(), "env_params": CueParams(3, prize=2.0), "memory": Fading()}
@@ -105,8 +105,8 @@ def test_a_stopped_run_resumes_only_with_the_same_objects(tmp_path):
     running = RunInProgress([ON_CUE])
     while not running.updates_done:
         running.advance()
-    runs.begin(tmp_path, ON_CUE)
-    runs.save_checkpoint(tmp_path, running.checkpoints()[0])
+    saving.begin(tmp_path, ON_CUE)
+    saving.save_checkpoint(tmp_path, running.checkpoints()[0])
     other = PPO(env=Cue(3), env_params=CueParams(3, prize=2.0), memory=Fading(), **SHORT)
     with pytest.raises(RunError, match=r"env must be Cue\(delay=2\)"):
         memlab.run(other, out=tmp_path, resume=True)
@@ -222,5 +222,5 @@ def test_a_lab_takes_the_same_objects():
 
 @pytest.mark.parametrize("own", [{"memory": Fading()}, {"task": Doors()}], ids=str)
 def test_the_in_context_lab_gives_own_objects_time_to_train(own, monkeypatch):
-    monkeypatch.setattr("memlab.frame.labs.worker.Worker.submit", lambda *x: None)
+    monkeypatch.setattr("memlab.labs.workers.Worker.submit", lambda *x: None)
     assert InContextLab(**own).settings == InContext(**own)

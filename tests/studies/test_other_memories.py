@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from memlab.experiments.episodic.studies import GRID as EPISODIC_GRID
-from memlab.experiments.frontier.studies import GRID as FRONTIER_GRID
-from memlab.experiments.world_model.studies import (
+
+from designs.episodic import GRID as EPISODIC_GRID
+from designs.frontier import GRID as FRONTIER_GRID
+from designs.world_model import (
     CARTPOLE,
     GRID,
     GYMNASIUM_CARTPOLE,
     PPO_CARTPOLE_GRID,
     PPO_MAZE_GRID,
 )
-
 from memlab import Episodic, Frontier, WorldModel, studies
 from memlab.episodic import model_based_index
 from memlab.intervals import mean_interval

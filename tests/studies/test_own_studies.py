@@ -19,7 +19,7 @@ def test_a_renamed_study_keeps_its_figure_and_its_table(tmp_path, capsys):
     assert titles(renamed) == titles(shipped)
     renamed.write(tmp_path / "mine.json")
     assert main(["study", str(tmp_path / "mine.json"), "--stored"]) == 0
-    assert capsys.readouterr().out.startswith("mine\n")
+    assert capsys.readouterr().out.startswith(shipped.question)
 
 
 @pytest.mark.parametrize("name", ["map", "$1 a run, $2 a study_^"])
@@ -51,5 +51,5 @@ def test_a_sweep_opens_by_its_folder(tmp_path):
 
 
 def test_many_arms_get_a_row_each():
-    [ax] = memlab.plot(Study("part", studies.load("map").arms[:20])).axes
+    [ax] = memlab.plot(Study("part", studies.load("map").arms[:20]), "final").axes
     assert len({label.get_text() for label in ax.get_yticklabels()}) == 20

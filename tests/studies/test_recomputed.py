@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import memlab
+from designs import culture
 from memlab import RL2, InContext, InWeights, studies
-from memlab.experiments.in_context import culture_studies as culture
 from memlab.runs.in_progress import measure_again
 from memlab.runs.results import training_curve
 

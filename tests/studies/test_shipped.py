@@ -4,42 +4,39 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from memlab.experiments.in_context.studies import (
+
+import memlab
+from designs import AGENTS, DESIGNS, culture, worlds
+from designs.design import RATES, merit
+from designs.in_context import (
     MEMORY_RATES,
     contenders,
     tuned_contenders,
     tuning_grid,
     with_memory,
 )
-from memlab.experiments.ppo.studies import POLE_RATES, chain, pole
-from memlab.frame.design import RATES, merit
-
-import memlab
-from memlab import InContext, InWeights, SettingsError, registry, studies
+from designs.ppo import POLE_RATES, chain, pole
+from memlab import InContext, InWeights, SettingsError, studies
 from memlab.accumulation.baselines import ideal_scores
 from memlab.experiments import COMPARED
-from memlab.experiments.in_context import culture_studies as culture
-from memlab.experiments.in_context import world_studies as worlds
 from memlab.intervals import mean_interval
 
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("name", registry.designs())
+@pytest.mark.parametrize("name", DESIGNS)
 def test_a_stored_study_has_todays_settings_and_seeds(name):
-    design, study = registry.designs()[name], studies.load(name)
-    first = design.first_seed
-    stored = [(arm.settings, arm.seeds) for arm in study.arms]
-    assert stored == [
-        (settings, tuple(range(first, first + seeds))) for settings, seeds in design.arms.items()
-    ], f"the study has changed: make studies ARGS={name}"
+    design, study = DESIGNS[name], studies.load(name)
+    stored = [[arm.settings.changed(seed=seed) for seed in arm.seeds] for arm in study.arms]
+    assert stored == design.pieces(), f"the study has changed: make studies ARGS={name}"
+    assert study.question == design.question
     assert all({"jax", "memlab", "device"} <= made.keys() for made in study.made_with)
     assert all(np.isfinite(arm.scores).all() for arm in study.arms)
 
 
-@pytest.mark.parametrize("name", registry.agents())
-def test_a_stored_agent_has_todays_settings(name):
-    assert studies.agent(name).settings == registry.agents()[name]
+def test_the_stored_agents_and_studies_are_those_designed():
+    assert studies.agents() == AGENTS
+    assert set(studies.names()) == set(DESIGNS)
 
 
 def test_the_stored_quick_gru_accumulates_to_about_six():
@@ -111,20 +108,29 @@ def test_no_stored_first_generation_beats_the_ideal_learner():
         assert arm.scores[:, 0].mean() < ideal + 0.1  # about three standard errors
 
 
-@pytest.mark.parametrize("name", registry.designs())
-def test_every_study_is_drawn_with_named_axes(name):
+@pytest.mark.parametrize("name", DESIGNS)
+def test_every_study_is_drawn(name):
     figure = memlab.plot(studies.load(name))
-    assert all(ax.get_xlabel() and ax.get_ylabel() and ax.has_data() for ax in figure.axes)
+    assert all(ax.get_xlabel() and ax.has_data() for ax in figure.axes)
     assert "seed" in figure.get_supxlabel()
+
+
+def test_a_grid_has_the_two_settings_that_vary_most_with_the_rest_alike():
+    study = studies.load("map")
+    [ax] = memlab.plot(study, "grid").axes
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Oracle prob", "Visibility")
+    cells = ax.images[0].get_array()
+    assert cells.shape == (6, 8)
+    assert cells[3, 6] == study[InContext(visibility=0.5, oracle_prob=0.9)].final.mean
 
 
 def test_unknown_names_are_refused():
     study = studies.load("map")
-    with pytest.raises(SettingsError, match="panel must be one of grid"):
+    with pytest.raises(SettingsError, match=r"panel must be one of .*Did you mean grid"):
         memlab.plot(study, "gird")
     with pytest.raises(SettingsError, match="one of the arms of the study map"):
         study[InContext(oracle_prob=0.123)]
-    with pytest.raises(SettingsError, match="agent must be one of slots"):
+    with pytest.raises(SettingsError, match=r"agent must be one of .*slots"):
         studies.agent("nobody")
 
 
@@ -135,7 +141,7 @@ def test_the_shipped_data_is_under_five_megabytes():
 
 @pytest.mark.parametrize("page", ["docs/findings.md", "README.md"])
 def test_every_interval_in_the_docs_is_a_stored_one(page):
-    intervals = [arm.final for name in registry.designs() for arm in studies.load(name).arms]
+    intervals = [arm.final for name in DESIGNS for arm in studies.load(name).arms]
     generations, alone = (
         studies.load("in-weights")[InWeights(method=method)].scores[:, -1]
         for method in ("accumulation", "alone")

@@ -219,7 +219,9 @@ def test_the_symbols_that_the_notebook_asks_for_are_found_and_then_told():
     asked = re.search(r"generation (\d) discovered.*generation (\d) was told", notebook)
     finder, pupil = map(int, asked.groups())
     lab = LineageLab()
-    positions = np.flatnonzero(lab.record.found_in == finder - 1) + 1
+    # An elder is kept as its last trial began, so what it found in that trial is not passed on.
+    known = lab.record.right[finder - 1, lab.record.best_first[finder - 1, 0], :-1].any(axis=0)
+    positions = np.flatnonzero(known & (lab.record.found_in == finder - 1)) + 1
     assert len(positions) > 0
     for position in positions[[0, -1]]:
         symbol = "ABC"[lab.record.sequence[position - 1]]

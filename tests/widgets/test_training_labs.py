@@ -79,7 +79,7 @@ def cell(monkeypatch):
             "content": {"code": uuid4().hex if named else name, "allow_stdin": typing},
         }
         shell = SimpleNamespace(kernel=SimpleNamespace(get_parent=lambda: request))
-        monkeypatch.setattr("memlab.frame.labs.kernel.get_ipython", lambda: shell)
+        monkeypatch.setattr("memlab.labs.workers.get_ipython", lambda: shell)
 
     return start
 
@@ -449,7 +449,7 @@ def test_earlier_runs_are_drawn_only_beside_runs_of_their_own_task(kind, change,
 
 def test_the_still_picture_is_the_figure_on_show_even_in_mid_run(lab, cell, held, monkeypatch):
     outputs = []
-    monkeypatch.setattr("memlab.frame.labs.training._SECONDS_BETWEEN_FRAMES", -1)
+    monkeypatch.setattr("memlab.labs.training._SECONDS_BETWEEN_FRAMES", -1)
     monkeypatch.setattr(DisplayHandle, "display", lambda _, x, **__: outputs.append(x))
     monkeypatch.setattr(DisplayHandle, "update", lambda _, x, **__: outputs.append(x))
     cell("lab", typing=True)

@@ -7,7 +7,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from memlab import SettingsError
-from memlab.labs import workers as kernel
+from memlab.labs import workers
 from memlab.labs.workers import ForegroundWorker
 
 AS_ON_COLAB = """
@@ -149,13 +149,13 @@ def test_colab_chooses_the_mode_unless_the_variable_does(
     if on_colab:
         monkeypatch.setitem(sys.modules, "google.colab", sys)
     monkeypatch.setenv("MEMLAB_LABS", variable)
-    assert kernel.works_in_foreground() == foreground
+    assert workers.works_in_foreground() == foreground
 
 
 def test_an_unknown_mode_is_refused(monkeypatch):
     monkeypatch.setenv("MEMLAB_LABS", "1")
     with pytest.raises(SettingsError, match="must be foreground or background; got '1'"):
-        kernel.works_in_foreground()
+        workers.works_in_foreground()
 
 
 def test_drawings_that_come_too_often_are_skipped_but_never_the_last(monkeypatch):
