@@ -5,10 +5,11 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/book --
 .PHONY: demo lab book slides exam exercises test test-all test-slow test-extended test-library test-book lint bench studies
 
 # Tests and pages spend most of their time compiling, in two processes that have a core each.
-# These flags suit the jax in constraints.txt. Another version stops at any that it does not know.
+# XLA stops at a flag that it does not know, so these go only to the jaxlib that they were tried on.
+QUICK_XLA := --xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true --xla_cpu_parallel_codegen_split_count=1
 CHECKING := test test-slow test-extended test-book book
 $(CHECKING): export PJRT_NPROC ?= 1
-$(CHECKING): export XLA_FLAGS ?= --xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true --xla_cpu_parallel_codegen_split_count=1
+$(CHECKING): export XLA_FLAGS ?= $(if $(shell ls -d .venv/lib/*/site-packages/jaxlib-0.10.* 2>/dev/null),$(QUICK_XLA))
 $(CHECKING): export JAX_COMPILATION_CACHE_DIR ?= $(CURDIR)/.pytest_cache/jax
 $(CHECKING): export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS ?= 0.2
 

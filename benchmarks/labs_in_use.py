@@ -1,7 +1,4 @@
-"""Use the first release's eight labs in one process, and print the timings as JSON.
-
-It has to run on the first release too.
-"""
+"""Use eight labs in one process, and print the timings as JSON. It runs on the last release too."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""The labs' speed and memory, beside those of the first release. It needs git's history."""
+"""The labs' speed and memory, beside those of the last release. It needs git's history."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.timing import spread
 
-RELEASE = "452a3af"
+RELEASE = "6df8dab"
 HERE = Path(__file__).parent
 
 
