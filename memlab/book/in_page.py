@@ -116,10 +116,14 @@ def tour_game(caption: str, cities: int = 7, maps: int = 12) -> None:
 
 
 def typical_seed(result: InContextResult, among: int = 16) -> int:
-    """The seed whose lineage has scores closest to the mean of the first few."""
+    """The seed whose lineage gains most like the mean of the first few.
+
+    Gains are the best member's, who is the one shown. Scores would mostly say how easy a world is.
+    """
     records = (record_lineage(result, seed) for seed in range(among))
-    scores = np.array([x.right[:, :, -1].sum(axis=-1).mean(axis=-1) for x in records])
-    return int(np.square(scores - scores.mean(axis=0)).sum(axis=1).argmin())
+    scores = np.array([x.right[:, :, -1].sum(axis=-1).max(axis=-1) for x in records])
+    gains = scores - scores[:, :1]
+    return int(np.square(gains - gains.mean(axis=0)).sum(axis=1).argmin())
 
 
 def lineage_stepper(result: InContextResult, caption: str, seed: int = 0) -> None:
