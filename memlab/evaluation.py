@@ -57,7 +57,9 @@ def agent_policy(agent: Agent, weights: Weights, greedy: bool = False) -> Policy
             ) from error
         return memory, policy.mode() if greedy else policy.sample(seed=key)
 
-    return Policy(act, agent.memory.initial_state, agent.actions)
+    # An agent with no such layer, such as one that scores a set, may suit any number of actions.
+    fixed = "policy_output" in weights.get("params", {})
+    return Policy(act, agent.memory.initial_state, agent.actions if fixed else None)
 
 
 def evaluate(

@@ -142,6 +142,10 @@ class Coverage(environment.Environment):
     budget: int = 48  # steps in an episode
     places: int = 24  # the most paths that can wait
 
+    @property
+    def default_params(self) -> FrontierParams:
+        return self.params_for(generate(0, count=16, blocks=40))
+
     def params_for(self, programs: Programs) -> FrontierParams:
         return FrontierParams(max_steps_in_episode=self.budget, programs=programs)
 
