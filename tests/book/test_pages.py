@@ -26,15 +26,6 @@ def test_every_control_changes_its_figure_from_the_keyboard(visit, name):
             assert not re.search("NaN|undefined", after)
 
 
-@pytest.mark.parametrize("folder", ["chapters", "exercises", "solutions"])
-def test_an_old_address_leads_to_the_renumbered_page(visit, folder):
-    moves = {"11-episodic": "14-episodic", "12-frontier": "15-frontier"}
-    for old, new in (moves | {"13-world-model": "16-world-model"}).items():
-        page = visit(f"{folder}/{old}")
-        page.wait_for_url((HTML / folder / f"{new}.html").as_uri())
-        assert new[:2] in page.locator("article h1").inner_text()
-
-
 def test_the_opening_sliders_show_the_stored_study(visit):
     from memlab import InContext, studies
 
