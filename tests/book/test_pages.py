@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from built import CHAPTERS, HTML
+from built import CHAPTERS
 
 pytestmark = pytest.mark.browser
 
