@@ -1,7 +1,5 @@
 """What a card is worth: one run, a batch of runs, and the reference network. Report its output."""
 
-from dataclasses import replace
-
 import memlab
 from benchmarks.timing import spread, timed
 from memlab import devices

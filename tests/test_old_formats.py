@@ -4,6 +4,7 @@
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def test_a_run_opens_whole_and_can_be_saved_again(name, tmp_path):
     assert record["results"].keys() <= result.summary().keys()
     for key, value in record["results"].items():
         for now, then in zip(*map(jax.tree.leaves, (result.summary()[key], value)), strict=True):
-            assert now == pytest.approx(then, rel=1e-6)
+            assert now == (then if isinstance(then, str) else pytest.approx(then, rel=1e-6))
     assert record["settings"].items() <= saving.describe(result)["settings"].items()
     memlab.save(result, tmp_path)
     assert memlab.load(tmp_path).settings == result.settings
@@ -69,7 +70,7 @@ def test_a_checkpoint_resumes(name, tmp_path):
     assert 0 < len(before["entropy"]) < len(after)
     np.testing.assert_array_equal(after[: len(before["entropy"])], before["entropy"])
     if settings.kind == "in-weights":
-        unbroken = memlab.load(SAVED / name.replace("unfinished-2-", "format-2/"))
+        unbroken = memlab.load(SAVED / re.sub(r"unfinished-(\d)-", r"format-\1/", name))
         np.testing.assert_array_equal(world_of(memlab.load(folder)), world_of(unbroken))
         np.testing.assert_allclose(
             result.score_by_generation, unbroken.score_by_generation, atol=0.3

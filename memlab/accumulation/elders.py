@@ -27,14 +27,15 @@ class LiveElders(Advisers):
     def probabilities(self, env: Any, state: Any) -> tuple[Array, MemoryState]:
         """An elder sees what a learner would see in its place, but with no advice."""
         task, restart = env.task, state.position == 0
-        of_one = (
-            task.sight(state.world, state.own, state.own).size if task.embodied else task.actions
-        )
-        no_advice = jnp.zeros(env.advisers * of_one + 1)
+        advice_width = task.actions
+        if task.embodied:
+            advice_width = task.sight(state.world, state.own, state.own).size
+        no_advice = jnp.zeros(env.advisers * advice_width + 1)
 
         def ask(elder: LiveElders, memory: MemoryState, standpoint: Standpoint) -> Any:
             seen = opening = env.seen_from(state, standpoint, no_advice)
-            if elder.opening is not None:  # the view is still that of where it stands now
+            if elder.opening is not None:
+                # It reads how its last trial but one ended, with the view from where it is now.
                 remembered = len(seen) - jnp.size(task.view(state.world, standpoint.own))
                 opening = seen.at[:remembered].set(elder.opening[:remembered])
             memory, observation = jax.tree.map(

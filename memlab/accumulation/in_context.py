@@ -97,7 +97,8 @@ class InContextLineage:
 
         def generation(chosen: Members, number: Array) -> tuple[Members, Life]:
             world = pick(worlds, number)
-            noise = jnp.where(number == 0, 1.0, conditions.copy_noise)  # at first they only guess
+            # Generation 1 has no elders, only stand-ins whose guesses are all noise.
+            noise = jnp.where(number == 0, 1.0, conditions.copy_noise)
             elders = self.as_elders(weights, chosen, world, noise)
             params = self.env.default_params.replace(visibility=visibility, elders=elders)
             kept, life = self.live(weights, params.in_world(world), living_keys[number])
@@ -125,7 +126,10 @@ class InContextLineage:
         return draw_worlds(self.env, self.succession, _Keys.of(key).worlds, count, change)
 
     def live(self, weights: Weights, params: Any, key: Array) -> tuple[Members, Life]:
-        """Each member plays one episode. Return them as they began their last trial."""
+        """Each member plays one episode. Return them as they began their last trial.
+
+        That trial was played alone. So an elder who starts from there can earn its score again.
+        """
         env = self.env
         keys = jax.random.split(key, (1 + env.trials * env.length, 1 + self.members))
 
@@ -186,7 +190,7 @@ class InContextLineage:
         )
 
     def _nobody(self) -> Members:
-        """In place of the generation before the first."""
+        """Stand-ins for the elders of generation 1."""
         unseen = jnp.zeros((self.env.advisers, *self.env.observation_space().shape))
         return Members(None, unseen, self.agent.memory.initial_state(self.env.advisers))
 

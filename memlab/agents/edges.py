@@ -28,7 +28,7 @@ class Edges(Memory):
     """Reads the raw observations of a masked `Tour` in context. It has no weights of its own."""
 
     cities: int
-    head, uses, reads_raw = "per action", (), True
+    head, reads_raw = "per action", True
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "Edges":

@@ -34,7 +34,7 @@ class GoalSlots(Memory):
 
     size: int
     places: int
-    reads_raw = True
+    reads_raw = unroll_is_tested = True
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "GoalSlots":

@@ -37,6 +37,7 @@ class GRU(Memory):
     """The state is one vector of `size` numbers, and the features are that vector."""
 
     size: int
+    unroll_is_tested = True
 
     def setup(self) -> None:
         self.project = dense(3 * self.size)
@@ -63,7 +64,7 @@ class NumberedGRU(Memory):
     size: int
     trials: int
     symbols: int
-    reads_raw = True
+    reads_raw = unroll_is_tested = True
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "NumberedGRU":

@@ -20,15 +20,23 @@ class Sizes(NamedTuple):
 
 
 class Memory(nn.Module):
-    """Subclass this, and write `initial_state` and `step`, to give an agent your own memory."""
+    """Subclass this, and write `initial_state` and `step`, to give an agent your own memory.
 
-    # How its agent reads it: a head each for actor and critic ("separate"), one for both
-    # ("shared"), or one that scores a row of features for each action ("per action"). A subclass
-    # does not inherit this.
-    head: ClassVar[str] = "separate"
-    uses: ClassVar[tuple[str, ...]] = ("memory_size",)  # of the settings memory_size and span
+    To choose it by a name, add a line to `MEMORIES` in `registry.py`. The settings `memory_size`
+    and `span` then fill its fields `size` and `span`, if it has them.
+    """
+
     reads_raw: ClassVar[bool] = False  # it takes the observation apart, so it can have no trunk
-    largest: ClassVar[int | None] = None  # memory_size
+    largest: ClassVar[int | None] = None  # size
+    # The next two are read with `declared`. How the agent reads the features: with a head each for
+    # actor and critic ("separate"), one for both ("shared"), or a row "per action".
+    head: ClassVar[str] = "separate"
+    unroll_is_tested: ClassVar[bool] = False  # if not, a fast one is checked before training
+
+    @classmethod
+    def declared(cls, name: str) -> Any:
+        """What this very class declares. A parent's word says nothing of a subclass's features."""
+        return vars(cls).get(name, getattr(Memory, name))
 
     def __init_subclass__(cls, **options: Any) -> None:
         # A parent's fast `unroll` copies the parent's methods, and would ignore their overrides.
@@ -48,8 +56,9 @@ class Memory(nn.Module):
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "Memory":
-        """The one that its name in the table of memories stands for."""
-        return cls(sizes.size)  # type: ignore[arg-type, call-arg]
+        """The one that its name stands for. Override this if it has other fields."""
+        named = {"size", "span"} & cls.__dataclass_fields__.keys()
+        return cls(**{name: getattr(sizes, name) for name in named})
 
     @nn.nowrap
     def check(self, env: Any) -> None:
@@ -82,11 +91,7 @@ class Memory(nn.Module):
 class NoMemory(Memory):
     """Remembers nothing: the agent is a feed-forward network."""
 
-    uses = ()
-
-    @classmethod
-    def of_size(cls, sizes: Sizes, env: Any) -> Memory:
-        return cls()
+    unroll_is_tested = True
 
     def initial_state(self, envs: int) -> MemoryState:
         return ()

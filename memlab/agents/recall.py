@@ -35,7 +35,7 @@ class Recall(Memory):
     span: int
     actions: int = 0
     learns_reset: ClassVar[bool] = False
-    head, uses = "shared", ("memory_size", "span")
+    head, unroll_is_tested = "shared", True
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "Recall":
@@ -124,11 +124,14 @@ class Recall(Memory):
 class GatedRecall(Recall):
     """It is not told to go back to its start when a trial ends. A learned gate may do that."""
 
-    learns_reset, head = True, "shared"
+    learns_reset = True
+    head, unroll_is_tested = "shared", True
 
 
 class BareRecall(Recall):
     """It is told nothing about its inputs, on any task."""
+
+    unroll_is_tested = True
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "Recall":

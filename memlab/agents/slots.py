@@ -47,6 +47,7 @@ class Slots(Memory):
     length: int
     symbols: int
     head, reads_raw, largest = "shared", True, 64
+    unroll_is_tested = True
 
     @classmethod
     def of_size(cls, sizes: Sizes, env: Any) -> "Slots":

@@ -35,6 +35,7 @@ class StateSpace(Memory):
     """The state is `size` / 2 complex *modes*. Each fades and turns at its own learned rate."""
 
     size: int
+    unroll_is_tested = True
 
     @property
     def modes(self) -> int:

@@ -1,7 +1,7 @@
 """One transformer block: causal attention over a cache of the episode's past."""
 
 from math import gcd
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import flax.linen as nn
 import jax
@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from memlab.agents.fast import dense
-from memlab.agents.memory import Memory, Sizes
+from memlab.agents.memory import Memory
 
 
 class Cache(NamedTuple):
@@ -63,11 +63,7 @@ class Transformer(Memory):
 
     size: int
     span: int
-    uses = ("memory_size", "span")
-
-    @classmethod
-    def of_size(cls, sizes: Sizes, env: Any) -> "Transformer":
-        return cls(sizes.size, sizes.span)
+    unroll_is_tested = True
 
     @property
     def heads(self) -> int:

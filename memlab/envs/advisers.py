@@ -26,7 +26,8 @@ class Standpoint(NamedTuple):
         if state.bodies is not None:
             return state.bodies
         learner = cls(state.own, state.last_action, state.last_reward)
-        return jax.tree.map(lambda x: jax.lax.broadcast(x, state.oracle_p.shape), learner)
+        advisers = len(state.oracle_p)  # there are as many elders
+        return jax.tree.map(lambda x: jax.lax.broadcast(x, (advisers,)), learner)
 
 
 class Advisers:

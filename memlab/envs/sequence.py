@@ -101,8 +101,9 @@ class InContextSequence(Trials):
     @property
     def has_tables(self) -> bool:
         """In context, that rests on the rules and the observation being ours."""
-        methods = type(self).step_env, type(self).seen_from
-        return self.in_weights or all(x.__module__.startswith("memlab.") for x in methods)
+        rules = ("task", "step_env", "seen_from")
+        ours = all(getattr(type(self), x) is getattr(InContextSequence, x) for x in rules)
+        return self.in_weights or ours
 
     def state_space(self, params: Any = None) -> spaces.Dict:
         counts = {"time": self.trials * self.length, "trial": self.trials, "position": self.length}

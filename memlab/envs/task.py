@@ -40,14 +40,16 @@ class Task:
     """Subclass this to give the generations your own task. Write it for one learner, in JAX.
 
     Set `actions` and `steps`, and write the first four methods. memlab adds the trials, the
-    advisers, and the last action and reward. A frozen dataclass compiles only once.
+    advisers, and the last action and reward. Make it a frozen dataclass, whose fields are its
+    parameters. To choose it by a name, add a line to `TASKS` in `registry.py`.
     """
 
     actions: int  # to choose from at each step
     steps: int  # the most that a trial can take
     masked = False  # if True, the view ends with a flag for each action that is forbidden
     embodied = False  # if True, advisers have bodies: write `join` and `sight`, and never end early
-    ranges: ClassVar[dict[str, Any]] = {}  # the fields that `task_params` may set: (least, most)
+    # The fields that `task_params` may set, each with (least, most), or with `bool` for a switch.
+    ranges: ClassVar[dict[str, Any]] = {}
 
     def draw_world(self, key: Array) -> World:
         """A new problem, such as a hidden sequence."""

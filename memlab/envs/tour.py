@@ -98,22 +98,24 @@ class Tour(Task):
 
     def scene(self, advisers: int) -> TaskScene:
         def draw(ax: Any, now: Moment) -> str:
-            walked = draw_route(ax, now.state.world, now.actions, now.before)
-            return f"leg {len(now.actions)}: length {walked:.2f}"
+            draw_route(ax, now.state.world, now.actions, now.before)
+            return f"leg {len(now.actions)}: length {walked(now.state.world, now.actions):.2f}"
 
         return TaskScene(draw, 0.25, (3.4, 3.5), trials=(-1,))
 
 
-def draw_route(ax: Any, cities: Any, actions: Any, earlier: Any = None) -> float:
-    """The path from city 0 through those in `actions`, over an `earlier` one. Return its length."""
+def walked(cities: Any, actions: Any) -> float:
+    return float(np.linalg.norm(np.diff(cities[[0, *actions]], axis=0), axis=1).sum())
+
+
+def draw_route(ax: Any, cities: Any, actions: Any, earlier: Any = None) -> None:
+    """The path from city 0 through those in `actions`, over an `earlier` one."""
     if earlier is not None:
         ax.plot(*cities[[0, *earlier]].T, color="memlab:orange", linewidth=7, alpha=0.35)
-    points = cities[[0, *actions]]
-    ax.plot(*points.T, color="memlab:blue", linewidth=2.5)
+    ax.plot(*cities[[0, *actions]].T, color="memlab:blue", linewidth=2.5)
     ax.plot(*cities[1:].T, "o", color="memlab:ink", markersize=5)
     ax.plot(*cities[0], "*", color="memlab:red", markersize=14)
     ax.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), aspect="equal")
-    return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
 
 
 # Exact references. A map is `[cities, 2]`, and an order starts with city 0.

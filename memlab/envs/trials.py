@@ -128,7 +128,8 @@ class Trials(environment.Environment):
         falling = falling_visibility(params.visibility, state.trial, self.trials)
         chance = jnp.where(params.constant_visibility | self.in_weights, params.visibility, falling)
         visible = (luck[0] < chance) & (self.advisers > 0)
-        return self.seen_from(state, state, visible * jnp.append(guesses, 1.0)), state
+        advice = visible * jnp.append(guesses, 1.0)
+        return self.seen_from(state, standpoint=state, advice=advice), state
 
     def seen_from(self, state: TrialState, standpoint: Any, advice: Array) -> Array:
         """The observation of a learner, whose `standpoint` is the state itself, or of an elder."""

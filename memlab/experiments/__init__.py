@@ -156,9 +156,11 @@ class OnATask(Trained):
 
 
 def _task_param(task: Any, name: str, value: Any) -> Any:
-    """Checked against the task's `ranges`. One that has none leaves the setting `unused`."""
-    if not isinstance(task, str) or not (ranges := resolve_name(registry.TASKS[task]).ranges):
+    """Checked against the task's `ranges`, unless the setting is `unused` anyway."""
+    if not isinstance(task, str) or task == "sequence":
         return value
+    if not (ranges := resolve_name(registry.TASKS[task]).ranges):
+        raise SettingsError(f"task_params must be left out: {task} declares no ranges")
     ends = ranges[OneOf(tuple(ranges)).check("each name in task_params", name)]
     allowed = Switch() if ends is bool else (Whole if isinstance(ends[0], int) else Number)(*ends)
     return allowed.check(name, value)

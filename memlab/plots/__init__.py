@@ -2,18 +2,23 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from itertools import combinations, cycle
+from textwrap import fill
+from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from memlab import registry
 from memlab.errors import SettingsError, in_brief
-from memlab.plots import comparing, style
+from memlab.plots import style
 from memlab.plots.panels import METRICS, training_metric
-from memlab.runs.results import Result
+from memlab.runs.results import Result, in_a_sentence, out_of
 from memlab.settings.allowed import OneOf
-from memlab.studies.study import Arm, Study, arms_of
+from memlab.studies.study import Arm, Study, arms_of, varied
+
+MOST_CURVES = 12
 
 
 def plot(result: Any, *panels: str, ax: Axes | None = None) -> Figure:
@@ -100,21 +105,143 @@ def _panels(study: Study, labels: Sequence[str] | None) -> list[dict[str, Any]]:
     """Those drawn by default, and those on request. Scores and returns never share an axis."""
     usual: dict[str, Any] = {}
     on_request: dict[str, Any] = {}
-    for curves, finals, has_scores in (("scores", "final", True), ("training", "returns", False)):
+    for as_curves, as_rows, has_scores in (
+        ("scores", "final", True),
+        ("training", "returns", False),
+    ):
         chosen = [n for n, x in enumerate(study.arms) if bool(x.settings.scored_by) == has_scores]
         arms = [study.arms[n] for n in chosen]
-        names = [labels[n] for n in chosen] if labels else comparing.labels_of(arms, study.diverged)
-        if 0 < len(arms) <= comparing.MOST_CURVES:
-            panel = comparing.curves if has_scores else comparing.training
-            usual[curves] = partial(panel, arms=arms, labels=names)
-            on_request["training"] = partial(comparing.training, arms=arms, labels=names)
+        names = [labels[n] for n in chosen] if labels else labels_of(arms, study.diverged)
+        if 0 < len(arms) <= MOST_CURVES:
+            panel = curves if has_scores else training
+            usual[as_curves] = partial(panel, arms=arms, labels=names)
+            on_request["training"] = partial(training, arms=arms, labels=names)
         if arms:
-            usual[finals] = partial(comparing.finals, arms=arms, labels=names)
-    if cells := comparing.largest_grid(study.arms):
-        on_request["grid"] = partial(comparing.grid, cells=cells)
-        if len(study.arms) > comparing.MOST_CURVES and len(cells.arms) > 0.75 * len(study.arms):
+            usual[as_rows] = partial(finals, arms=arms, labels=names)
+    if cells := largest_grid(study.arms):
+        on_request["grid"] = partial(grid, cells=cells)
+        if len(study.arms) > MOST_CURVES and len(cells.arms) > 0.75 * len(study.arms):
             return [{"grid": on_request["grid"]}, on_request | usual]
     if len(study.arms) == 1:
         own = getattr(_own(study.arms[0].settings), "PANELS", {})
         on_request |= {name: partial(panel, arm=study.arms[0]) for name, panel in own.items()}
     return [usual, on_request]
+
+
+def labels_of(arms: Sequence[Arm], diverged: Sequence[Any] = ()) -> list[str]:
+    """What sets each arm apart from the others."""
+    names = varied([*(arm.settings for arm in arms), *diverged])
+    kinds = {arm.settings.kind for arm in arms}
+    labels = []
+    for arm in arms:
+        values, kind = arm.settings.as_dict(), type(arm.settings).__name__
+        words = [style.setting_in_words(name, values[name]) for name in names if name in values]
+        labels.append(", ".join([kind] * (len(kinds) > 1 or not words) + words))
+    # Two definitions of one class have the same name and fields.
+    return [
+        f"{x} ({labels[:n].count(x) + 1})" if labels.count(x) > 1 else x
+        for n, x in enumerate(labels)
+    ]
+
+
+def curves(ax: Axes, arms: Sequence[Arm], labels: Sequence[str]) -> None:
+    """Scores by generation or by trial."""
+    scored_by = {arm.settings.scored_by for arm in arms}
+    ends = []
+    for arm, look in zip(arms, _looks(labels), strict=True):
+        # Beside one long life, a generation stands at the number of trials played by its end.
+        every = _trials_in_a_step(arm) if len(scored_by) > 1 else 1
+        x = every * np.arange(1, arm.scores.shape[1] + 1)
+        style.band(ax, x, arm.scores, markevery=_marked(len(x)), **look)
+        ends.append(x[-1])
+    name = "trial, counted through the generations" if len(scored_by) > 1 else scored_by.pop()
+    style.counting_axis(ax, str(name).capitalize(), max(ends))
+    tops = [arm.settings.top_score for arm in arms]
+    style.score_axis(ax, None if None in tops else max(tops))
+    style.legend(ax)
+
+
+def training(ax: Axes, arms: Sequence[Arm], labels: Sequence[str]) -> None:
+    """The return in training. In weights, the lives follow one another."""
+    for arm, look in zip(arms, _looks(labels), strict=True):
+        if arm.steps.size:
+            returns = arm.by_seed["training_return"].reshape(len(arm.seeds), -1)
+            style.band(ax, arm.steps.ravel(), returns, markevery=_marked(arm.steps.size), **look)
+    style.steps_axis(ax, max(arm.steps.max(initial=1) for arm in arms))
+    ax.set_ylabel("Return of an episode, in training")
+    style.legend(ax)
+
+
+def finals(ax: Axes, arms: Sequence[Arm], labels: Sequence[str]) -> None:
+    """Each arm's last score or mean return, with its interval, and a grey mark for each seed."""
+    for row, (arm, look) in enumerate(zip(arms, _looks(labels), strict=True)):
+        ax.plot(arm.scores[:, -1], [row] * len(arm.seeds), "|", color=style.GREY, markersize=11)
+        ax.errorbar([arm.final.mean], [row], xerr=arm.final.half_width, capsize=3, **look)
+    ax.set_yticks(range(len(arms)), [fill(style.as_plain(x), 30) for x in labels], fontsize=8.5)
+    name = "Final score" if arms[0].settings.scored_by else "Mean return in evaluation"
+    ax.set(xlabel=f"{name} (a grey mark is one seed)", ylim=(len(arms) - 0.5, -0.5))
+
+
+class Grid(NamedTuple):
+    names: tuple[str, ...]  # of the two settings
+    arms: dict[tuple[Any, ...], Arm]  # by their values
+
+
+def largest_grid(arms: Sequence[Arm]) -> Grid | None:
+    """The most arms that differ in two numeric settings, and in nothing else."""
+    names, values = varied([x.settings for x in arms]), [x.settings.as_dict() for x in arms]
+    grids: dict[Any, Grid] = {}
+    for arm, own in zip(arms, values, strict=True):
+        for pair in combinations([x for x in names if type(own.get(x)) in (int, float)], 2):
+            others = pair, arm.settings.kind, *(own.get(x) for x in names if x not in pair)
+            grids.setdefault(others, Grid(pair, {})).arms[tuple(own[x] for x in pair)] = arm
+    whole = (x for x in grids.values() if all(len(set(v)) > 1 for v in zip(*x.arms, strict=True)))
+    return max(whole, key=lambda x: len(x.arms), default=None)
+
+
+def grid(ax: Axes, cells: Grid) -> None:
+    """Each arm's last score or mean return. The setting with more values runs across."""
+    axes = [sorted(set(values)) for values in zip(*cells.arms, strict=True)]
+    up, across = sorted((0, 1), key=lambda n: len(axes[n]))
+    finals = np.full((len(axes[up]), len(axes[across]), 2), np.nan)
+    for at, arm in cells.arms.items():
+        finals[axes[up].index(at[up]), axes[across].index(at[across])] = arm.final
+    top = arm.settings.top_score
+    limits = {"vmin": 0, "vmax": top} if top else {}
+    image = ax.imshow(finals[..., 0], origin="lower", cmap="cividis", aspect="auto", **limits)
+    for row, column in np.argwhere(~np.isnan(finals[..., 0])):
+        mean, half_width = finals[row, column]
+        words = f"{mean:.1f}" + (f"\n±{half_width:.1f}" if np.isfinite(half_width) else "")
+        look = {"ha": "center", "va": "center", "fontsize": 8}
+        ax.text(column, row, words, color="kw"[int(image.norm(mean) < 0.55)], **look)
+    for axis, n in ((ax.xaxis, across), (ax.yaxis, up)):
+        axis.set_ticks(
+            range(len(axes[n])), [f"{x:.2g}" if abs(x) < 1 else f"{x:g}" for x in axes[n]]
+        )
+        axis.set_label_text(in_a_sentence(cells.names[n]))
+    ax.set_title(f"Final score{out_of(arm.settings)}" if arm.settings.scored_by else "Mean return")
+    ax.grid(False)
+
+
+def _looks(labels: Sequence[str]) -> list[dict[str, Any]]:
+    """An arm looks the same in every panel."""
+    many = len(labels) > len(style.COLOURS)
+    colours = style.ordered_colours(len(labels)) if many else style.COLOURS
+    return [
+        {"label": fill(style.as_plain(x), 44), "color": colour, "marker": marker, "markersize": 3.5}
+        for x, colour, marker in zip(labels, colours, cycle(style.MARKERS))
+    ]
+
+
+def _marked(points: int) -> tuple[int, int]:
+    """At most ten markers, the last of them on the last point."""
+    every = -(-points // 10)
+    return (points - 1) % every, every
+
+
+def _trials_in_a_step(arm: Arm) -> int:
+    if arm.settings.scored_by == "trial":
+        return 1
+    if "trials" not in (values := arm.settings.as_dict()):
+        raise SettingsError(f"{arm.settings.kind} counts no trials, so it cannot share their axis")
+    return values["trials"]

@@ -18,6 +18,9 @@ from memlab.runs.files import as_path
 from memlab.runs.results import Diverged, Result
 from memlab.settings import Learning, Settings, require_effect
 
+_SECONDS_BETWEEN_CHECKPOINTS = 0.5
+_TRAINING_FOR_EACH_SECOND_OF_SAVING = 50
+
 
 def run(
     settings: Settings,
@@ -86,10 +89,6 @@ def _ready(settings: Any, new: bool) -> Any:
     if new:
         require_effect([checked])
     return checked.refreshed()
-
-
-_SECONDS_BETWEEN_CHECKPOINTS = 0.5
-_TRAINING_FOR_EACH_SECOND_OF_SAVING = 50
 
 
 def batches(alike: list[Learning]) -> Iterator[list[Learning]]:

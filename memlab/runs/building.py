@@ -83,7 +83,7 @@ def make_trainer(env: Any, training: Training, params: Any = None) -> Trainer:
     params = env.default_params if params is None else params
     space, memory = env.action_space(params), _make_memory(env, training, params)
     continuous = isinstance(space, spaces.Box)
-    head = vars(type(memory)).get("head")  # a subclass may give other features, so it says again
+    head = memory.declared("head")
     masked = isinstance(env, envs.Trials) and env.task.masked
     agent = (OneScorer if head == "per action" else MaskedAgent if masked else Agent)(
         memory=memory,

@@ -118,8 +118,9 @@ class Result:
 
     def environment(self, **own: Any) -> tuple[Any, Any]:
         """The gymnax environment that the agent trained in, and its parameters."""
-        recipe, inputs, *_ = self._plan(own)
-        return recipe.environment(inputs)
+        plan = self._plan(own)
+        world = self.world or formats.world_of(self.settings, plan, self.measured)
+        return plan.recipe.environment(plan.inputs.in_world(world))
 
     def lineage(self, seed: int = 0) -> Any:
         raise SettingsError(
@@ -130,10 +131,7 @@ class Result:
     def _plan(self, own: dict[str, Any]) -> Any:
         if not self.weights:
             raise SettingsError(f"result must have a trained agent; got {self!r}")
-        settings = self.settings.with_own(**own)
-        plan = registry.plan(settings)
-        world = self.world or formats.world_of(settings, plan, self.measured)
-        return plan._replace(inputs=plan.inputs.in_world(world))
+        return registry.plan(self.settings.with_own(**own))
 
     def lines(self) -> list[str]:
         """The same, for a terminal."""

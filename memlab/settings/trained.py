@@ -119,7 +119,7 @@ class Trained(Learning):
         for name in self.given.keys() & {"memory_size", "span"} if memory else ():
             if isinstance(memory, Own):
                 unused[name] = "your own memory has its own sizes"
-            elif name not in resolve_name(registry.MEMORIES[memory]).uses:
+            elif name.removeprefix("memory_") not in _fields_of(memory):
                 unused[name] = f"the memory is {memory}, which has no use for it"
         if self.epochs == self.minibatches == 1:
             unused["clip"] = "with one epoch of one minibatch, every ratio is 1"
@@ -128,3 +128,7 @@ class Trained(Learning):
     def muted(self) -> dict[str, str]:
         one_step = self.rollout == 1 or self.discount == 0
         return {"gae_lambda": "an advantage covers one step"} if one_step else {}
+
+
+def _fields_of(memory: str) -> list[str]:
+    return [x.name for x in fields(resolve_name(registry.MEMORIES[memory]))]

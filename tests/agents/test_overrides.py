@@ -58,6 +58,8 @@ class NeverClears(GRU):
 
 
 class StartsAfresh(GRU):
+    __module__ = "memlab.agents.starts_afresh"  # as if a student had added it to the library
+
     def unroll(self, state, inputs, first):
         return super().unroll(0 * state, inputs, first)
 

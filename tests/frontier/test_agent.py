@@ -8,7 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memlab.agents import NoMemory
+from memlab.evaluation import agent_policy, evaluate
 from memlab.frontier.agent import SetAgent, attend
+from memlab.frontier.task import Coverage
+from memlab.ppo import Trainer
 
 both = pytest.mark.parametrize("attention", [True, False])
 
@@ -69,3 +72,18 @@ def test_attention_on_a_worked_case():
     queries = jnp.full((1, 4), np.log(3) / 2)  # the matches are log 3 and 0: weights 3/4 and 1/4
     keys, values = jnp.array([1.0, 0, 9])[:, None] * jnp.ones(4), jnp.array([[4.0], [8], [99]])
     assert attend(queries, keys, values, jnp.array([True, True, False])).item() == pytest.approx(5)
+
+
+class Mine(SetAgent):
+    """One of a student's own, whose replay is checked before it trains."""
+
+
+def test_a_set_agent_of_ones_own_trains_and_then_plays_a_frontier_of_another_size():
+    small, large = Coverage(budget=4, places=2), Coverage(budget=8, places=4)
+    trainer = Trainer(small, Mine(NoMemory(), 2, (4,), (4,)), envs=2, rollout=2)
+
+    def episodes(key):
+        policy = agent_policy(trainer.agent, trainer.init(key, small.default_params).weights)
+        return evaluate(large, large.default_params, policy, key, episodes=3).episodes
+
+    assert jax.jit(episodes)(jax.random.key(0)) == 3

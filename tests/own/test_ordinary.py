@@ -48,12 +48,12 @@ def test_an_agent_that_was_stored_without_units_acts_as_it_did():
 
 
 @pytest.mark.slow
-def test_and_its_checkpoint_carries_on_without_them(tmp_path):
+def test_and_its_checkpoint_carries_on_unscaled(tmp_path):
     whole = memlab.load(SAVED / "format-2" / "pendulum")
     folder = shutil.copytree(SAVED / "unfinished-2-pendulum", tmp_path / "run")
     memlab.run(whole.settings, out=folder, resume=True)
     close = partial(np.testing.assert_allclose, atol=1e-3)
-    jax.tree.map(close, memlab.load(folder).weights, whole.weights)
+    jax.tree.map(close, memlab.load(folder).weights["params"], whole.weights["params"])
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])

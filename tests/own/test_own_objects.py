@@ -101,6 +101,7 @@ def test_loading_imports_nothing_that_a_file_names(tmp_path, monkeypatch, named)
     assert "planted" not in sys.modules
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_only_with_the_same_objects(tmp_path):
     running = RunInProgress([ON_CUE])
     while not running.updates_done:
@@ -175,6 +176,7 @@ def test_changed_code_gets_neither_the_old_compiled_code_nor_the_old_result(tmp_
         memlab.load(min(tmp_path.glob("pieces/*")), env=notebook("1.0", "4.0")["Paid"]())
 
 
+@pytest.mark.slow
 def test_a_name_takes_parameters_which_are_saved_as_data(tmp_path):
     settings = PPO(env_params={"max_steps_in_episode": 5, "gravity": 1}, steps=2048)
     assert memlab.run(settings, out=tmp_path).summary()["max_length"] == 5
@@ -209,6 +211,7 @@ def test_the_command_line_refuses_in_a_line(arguments, message, capsys):
     assert capsys.readouterr().err.startswith(f"memlab: error: {message}")
 
 
+@pytest.mark.slow
 def test_a_lab_takes_the_same_objects():
     lab = PPOLab(env=ENV, env_params=CueParams(3, prize=2.0), memory=Fading(), **SHORT)
     assert lab.wait().summary() == run(ON_CUE).summary()

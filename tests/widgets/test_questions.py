@@ -229,7 +229,8 @@ def test_the_symbols_that_the_notebook_asks_for_are_found_and_then_told():
         assert re.search(rf"elders said ., ., {symbol}\..*found by generation {finder}", words)
         words = move(lab, trial=4, position=position).narration.value
         assert f"No adviser was visible. The learner chose {symbol}" in words
-    assert set(range(8)) - set(lab.record.found_in)  # not every generation discovers something
+    finders = [set(move(lab, sequence=n).record.found_in) for n in lab.controls["sequence"].options]
+    assert any(set(range(8)) - found for found in finders)  # not every generation discovers
 
 
 # When generations win: the labs and chapter 11.

@@ -210,6 +210,7 @@ def test_a_cell_that_now_makes_another_kind_of_lab_stops_its_old_one(cell, held)
 
 
 @pytest.mark.parametrize("place", ["two cells", "one cell", "a script"])
+@pytest.mark.slow
 def test_two_labs_of_a_kind_train_side_by_side(place, cell, held):
     if place != "a script":
         cell("first")
@@ -319,6 +320,7 @@ def test_every_seed_is_saved(lab, tmp_path, monkeypatch):
     assert "seed-1, seed-2" in lab.panel.saved.value
 
 
+@pytest.mark.slow
 def test_the_same_run_in_python_has_every_seed(lab):
     lab.set(seed=4, visibility=0.5)
     lab.add_seeds()
@@ -407,7 +409,8 @@ def test_a_control_with_no_effect_is_disabled_and_says_why(kind, change, idle, m
     ids=repr,
 )
 def test_a_disabled_slider_really_has_no_effect(settings):
-    [name] = getattr(widgets, f"{type(settings).__name__}Lab")._without_effect(settings)
+    lab = getattr(widgets, f"{type(settings).__name__}Lab")()
+    [name] = lab._without_effect(settings).keys() & lab.controls.keys()
     low, high = (memlab.run(replace(settings, **{name: value})) for value in (0.1, 0.9))
     np.testing.assert_equal(low.training, high.training)
     np.testing.assert_equal(low.measured, high.measured)

@@ -18,6 +18,7 @@ def played():
     return loop, start, arguments, jax.jit(loop.run, static_argnums=3)
 
 
+@pytest.mark.slow
 def test_updates_wait_for_the_warm_up_and_then_come_every_n_steps(played):
     _, start, arguments, run = played
     state, _ = run(start, *arguments)

@@ -6,11 +6,10 @@ from functools import cache
 from typing import Any
 
 import ipywidgets as w
-import numpy as np
 from matplotlib.axes import Axes
 
 from memlab import registry, studies
-from memlab.envs.tour import draw_route, path_length
+from memlab.envs.tour import draw_route, walked
 from memlab.experiments.in_context import InContext, InContextResult
 from memlab.experiments.in_context.plots import (
     every_trial,
@@ -158,10 +157,11 @@ class TourLab(GoalsLab):
         world, routes = shown["family_map"], shown["family_routes"]
         changes = world.ndim == 3  # then the first route was on another map
         world, first = (world[-1], None) if changes else (world, routes[0])
-        last = f"(thin) {draw_route(ax, world, routes[-1], first):.2f}"
-        words = f"The map changes. Last {last}"
-        if not changes:
-            words = f"First (wide) {path_length(world, np.append(0, routes[0])):.2f}, last {last}"
+        draw_route(ax, world, routes[-1], first)
+        before = (
+            "The map changes. Last" if changes else f"First (wide) {walked(world, first):.2f}, last"
+        )
+        words = f"{before} (thin) {walked(world, routes[-1]):.2f}"
         ax.set(xticks=(), yticks=(), xlabel=words)
         ax.set_title("One lineage's best routes", y=1)
 
