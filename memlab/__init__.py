@@ -61,6 +61,10 @@ _LATE = {
 }
 
 
+def __dir__() -> list[str]:
+    return [*globals(), *_LATE]
+
+
 def __getattr__(name: str) -> Any:
     """The settings of any other registered experiment, or a module that is not imported yet."""
     if name in _LATE:

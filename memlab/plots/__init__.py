@@ -18,7 +18,7 @@ from memlab.runs.results import Result, in_a_sentence, out_of
 from memlab.settings.allowed import OneOf
 from memlab.studies.study import Arm, Study, arms_of, varied
 
-MOST_CURVES = 12
+MOST_CURVES, _MOST_NAMES, _LETTERS_A_LINE, _MOST_LEGEND_LINES = 12, 3, 44, 14
 
 
 def plot(result: Any, *panels: str, ax: Axes | None = None) -> Figure:
@@ -87,7 +87,8 @@ def _figure(study: Study, names: Sequence[str], ax: Axes | None, labels: Any = N
         return ax.figure
 
     has_rows = {"final", "returns"} & {*(names or usual)}  # one for each arm
-    size = (6.4, max(3.3, 0.9 + 0.3 * len(study.arms))) if has_rows else (4.8, 3.7)
+    row = 0.15 * (1 + max(map(_lines, labels or labels_of(study.arms))))
+    size = (7.4, max(3.3, 0.9 + row * len(study.arms))) if has_rows else (4.8, 3.7)
     columns = 1 if has_rows else min(len(chosen), 2)
     drawn, axes = style.new_figure(columns, -(-len(chosen) // columns), size)
     for ax, panel in zip(axes, chosen, strict=False):
@@ -114,7 +115,8 @@ def _panels(study: Study, labels: Sequence[str] | None) -> list[dict[str, Any]]:
         names = [labels[n] for n in chosen] if labels else labels_of(arms, study.diverged)
         if 0 < len(arms) <= MOST_CURVES:
             panel = curves if has_scores else training
-            usual[as_curves] = partial(panel, arms=arms, labels=names)
+            legible = sum(map(_lines, names)) <= _MOST_LEGEND_LINES
+            (usual if legible else on_request)[as_curves] = partial(panel, arms=arms, labels=names)
             on_request["training"] = partial(training, arms=arms, labels=names)
         if arms:
             usual[as_rows] = partial(finals, arms=arms, labels=names)
@@ -135,7 +137,8 @@ def labels_of(arms: Sequence[Arm], diverged: Sequence[Any] = ()) -> list[str]:
     labels = []
     for arm in arms:
         values, kind = arm.settings.as_dict(), type(arm.settings).__name__
-        words = [style.setting_in_words(name, values[name]) for name in names if name in values]
+        shown = values if len(names) <= _MOST_NAMES else arm.settings.given  # the rest is usual
+        words = [style.setting_in_words(name, values[name]) for name in names if name in shown]
         labels.append(", ".join([kind] * (len(kinds) > 1 or not words) + words))
     # Two definitions of one class have the same name and fields.
     return [
@@ -177,7 +180,7 @@ def finals(ax: Axes, arms: Sequence[Arm], labels: Sequence[str]) -> None:
     for row, (arm, look) in enumerate(zip(arms, _looks(labels), strict=True)):
         ax.plot(arm.scores[:, -1], [row] * len(arm.seeds), "|", color=style.GREY, markersize=11)
         ax.errorbar([arm.final.mean], [row], xerr=arm.final.half_width, capsize=3, **look)
-    ax.set_yticks(range(len(arms)), [fill(style.as_plain(x), 30) for x in labels], fontsize=8.5)
+    ax.set_yticks(range(len(arms)), list(map(_wrapped, labels)), fontsize=8.5)
     name = "Final score" if arms[0].settings.scored_by else "Mean return in evaluation"
     ax.set(xlabel=f"{name} (a grey mark is one seed)", ylim=(len(arms) - 0.5, -0.5))
 
@@ -228,9 +231,17 @@ def _looks(labels: Sequence[str]) -> list[dict[str, Any]]:
     many = len(labels) > len(style.COLOURS)
     colours = style.ordered_colours(len(labels)) if many else style.COLOURS
     return [
-        {"label": fill(style.as_plain(x), 44), "color": colour, "marker": marker, "markersize": 3.5}
+        {"label": _wrapped(x), "color": colour, "marker": marker, "markersize": 3.5}
         for x, colour, marker in zip(labels, colours, cycle(style.MARKERS))
     ]
+
+
+def _wrapped(label: str) -> str:
+    return fill(style.as_plain(label), _LETTERS_A_LINE)
+
+
+def _lines(label: str) -> int:
+    return 1 + _wrapped(label).count("\n")
 
 
 def _marked(points: int) -> tuple[int, int]:

@@ -108,6 +108,15 @@ def test_no_stored_first_generation_beats_the_ideal_learner():
         assert arm.scores[:, 0].mean() < ideal + 0.1  # about three standard errors
 
 
+@pytest.mark.filterwarnings("error:constrained_layout not applied")
+def test_the_labels_of_an_irregular_study_do_not_overlap():
+    figure = memlab.plot(studies.load("tours"))
+    figure.draw_without_rendering()
+    boxes = [x.get_window_extent() for x in figure.axes[-1].get_yticklabels()]
+    assert len(boxes) == 9
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
 @pytest.mark.parametrize("name", DESIGNS)
 def test_every_study_is_drawn(name):
     figure = memlab.plot(studies.load(name))
