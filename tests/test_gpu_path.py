@@ -106,7 +106,7 @@ def test_a_batched_sweep_checkpoints_and_outlives_a_diverging_run(use_path, tmp_
         seen.append((len(running.runs), running.updates_done))
         if running.updates_done and len(running.runs) == 3:
             raise KeyboardInterrupt
-        advance(running)
+        advance(running, 0)
 
     unbroken = sweep(None)
     monkeypatch.setattr("memlab.runs._SECONDS_BETWEEN_CHECKPOINTS", 0)

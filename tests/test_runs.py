@@ -55,7 +55,7 @@ def test_in_weights_resumes_exactly_from_every_point_in_its_generations(tmp_path
     settings = InWeights(steps=2048, generations=3)
     running, folders = RunInProgress([settings]), []
     while not running.finished:
-        running.advance()
+        running.advance(0)
         if running.updates_done:
             folders.append(tmp_path / str(len(folders)))
             saving.begin(folders[-1], settings)

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import jax
 import jax.numpy as jnp
@@ -25,27 +26,24 @@ from memlab.settings import Learning
 MOST_UPDATES_IN_A_CHUNK = 256
 
 
-@dataclass
-class Compiled:
-    recipe: Recipe
+class Compiled(NamedTuple):
+    """A recipe's functions, jitted."""
+
     start: Any
     inherit: Any
     advance: Any
     measure: Any
-    warm: bool = False
-    bytes_needed: int = 0  # by the most demanding of them, once warm
+    seconds_an_update: dict[Any, float]  # as last timed, for each `_kind` of inputs
 
-    def warm_up(self, inputs: Inputs) -> None:
-        """Compile side by side. Left to their first calls, the functions would take turns."""
-        pool = ThreadPoolExecutor()  # and no `with`, which would keep Ctrl-C waiting
-        work = [pool.submit(self.start.lower(inputs).compile)]
-        state = self.start.eval_shape(inputs)
-        if not self.recipe.plain_python:
-            work += [pool.submit(self.advance.lower(inputs, state, 1).compile)]
-        work += [pool.submit(self.measure.lower(inputs, self.recipe.weights(state)).compile)]
-        self.bytes_needed = max(bytes_needed(one.result()) for one in work)
-        self.warm = True
-        devices.return_spare_memory()
+
+# For each of those functions, the kinds of inputs that it is compiled for, and the bytes it needs.
+_ready: WeakKeyDictionary[Any, dict[Any, int]] = WeakKeyDictionary()
+
+
+def _kind(inputs: Inputs) -> Any:
+    """Inputs of one kind share their compiled code."""
+    leaves, structure = jax.tree.flatten(inputs)
+    return structure, *map(jax.typeof, leaves)
 
 
 def bytes_needed(program: jax.stages.Compiled) -> int:
@@ -94,17 +92,19 @@ def compile_recipe(recipe: Recipe, batched: bool) -> Compiled:
             function = devices.across_devices(function, per_run_arguments)
         return jax.jit(function, compiler_options=devices.compiler_options())
 
+    measure = prepare(recipe.measure, 2)
+    if recipe.for_training != recipe:
+        return compile_recipe(recipe.for_training, batched)._replace(measure=measure)
     advance = prepare(partial(_advance, recipe), 2)
     return Compiled(
-        recipe,
         start=prepare(recipe.start, 1),
         inherit=prepare(recipe.inherit, 3),
         advance=partial(_advance_in_python, recipe) if recipe.plain_python else advance,
-        measure=prepare(recipe.measure, 2),
+        measure=measure,
+        seconds_an_update={},
     )
 
 
-_SECONDS_A_CHUNK = 0.2
 _FROM_ENV = ("observation", "reward")
 _on_device = devices.in_32_bits(jax.device_put)
 
@@ -113,31 +113,16 @@ def batch_key(settings: Learning) -> tuple[Any, ...]:
     """Runs with equal keys can train as one batch."""
     recipe, inputs, updates, stages = plan(settings)
     leaves, structure = jax.tree.flatten(inputs)
-    return recipe, structure, tuple(map(np.shape, leaves)), updates, stages
+    shapes = tuple(map(np.shape, leaves))
+    return recipe, structure, shapes, updates, stages, recipe.blocks(inputs)
 
 
-@devices.in_32_bits
-def ready_to_measure(trained: Result, settings: Learning) -> Callable[[], Any]:
-    """Compile the measurement, if that is still to do."""
-    recipe, inputs, *_ = plan(settings)
-    measure = compile_recipe(recipe, False).measure.lower(inputs, trained.weights).compile()
-    _require_room(bytes_needed(measure), settings)
-    return partial(measure, inputs, trained.weights)
-
-
-@devices.in_32_bits
-def measure_again(trained: Result, settings: Learning) -> Result:
+def measure_again(trained: Result, settings: Learning) -> Any:
     """Measure trained weights under `settings` that differ only in how they are measured."""
-    measured = ready_to_measure(trained, settings)()
-    return replace(trained, settings=settings, measured=jax.device_get(measured))
-
-
-def _require_room(needed: int, settings: Learning) -> None:
-    if needed > (available := devices.memory_bytes()):
-        raise SettingsError(
-            f"this run needs about {needed / 1e9:.1f} GB of memory, and the device has "
-            f"{available / 1e9:.1f}. Lower some of: {', '.join(settings.enlarged())}"
-        )
+    running = RunInProgress.of_trained(trained, settings)
+    while not running.finished:
+        running.advance()
+    return running.results()[0]
 
 
 def _diverged(metrics: dict[str, Numbers], settings: Learning) -> Diverged | None:
@@ -165,13 +150,25 @@ class RunInProgress:
         # Sent to the device once, and not with every chunk.
         self._inputs = _on_device(self._as_batch([one.inputs for one in plans]))
         self._compiled = compile_recipe(self._plan.recipe, self._batched)
+        self._kind = _kind(self._inputs)
+        self._trained: Result | None = None
         self._state: Any = None
+        self._weights: Any = None
         self._metrics: list[dict[str, Numbers]] = []  # one entry for each chunk
         self._measured: list[dict[str, Numbers]] = []  # one entry for each finished stage
-        self._chunk = 1
+        self._blocks: list[dict[str, Numbers]] = []  # measured so far in this stage
+        self._total_blocks = self._plan.recipe.blocks(self._plan.inputs)
         self.updates_done = 0
         self.diverged: dict[int, Diverged] = {}  # by place in `runs`. The others carry on
         self.total_updates = self._plan.updates * self._plan.stages
+
+    @classmethod
+    def of_trained(cls, trained: Result, settings: Learning) -> Self:
+        """A run with only its measuring left. `settings` may differ in nothing but that."""
+        running = cls([settings])
+        running._trained, running._weights = trained, _on_device(trained.weights)
+        running.updates_done = running.total_updates
+        return running
 
     @property
     def stages_done(self) -> int:
@@ -182,62 +179,120 @@ class RunInProgress:
         return self.stages_done == self._plan.stages or len(self.diverged) == len(self.runs)
 
     @property
+    def share_measured(self) -> float:
+        """Of the stage under way. It is 0 in training, and 1 once the run is finished."""
+        return 1.0 if self.finished else len(self._blocks) / self._total_blocks
+
+    @property
     def activity(self) -> str:
         """What the next call of `advance` will do."""
         if self.finished:
             return "done"
-        if not self._compiled.warm:
+        if self._to_compile():
             return "compiling"
         trained = self.updates_done == (self.stages_done + 1) * self._plan.updates
         return "measuring" if trained else "training"
 
-    @devices.in_32_bits
-    def compile(self) -> None:
-        if not self._compiled.warm:
-            self._compiled.warm_up(self._inputs)
-        _require_room(self._compiled.bytes_needed, self.runs[0])
+    def _programs(self) -> list[Any]:
+        """The jitted functions that this run calls."""
+        start, inherit, advance, measure, _ = self._compiled
+        if self._trained is not None:
+            return [measure]
+        training = [] if self._plan.recipe.plain_python else [advance]
+        return [start, *training, *[inherit] * (self._plan.stages > 1), measure]
+
+    def _to_compile(self) -> list[Any]:
+        return [x for x in self._programs() if self._kind not in _ready.setdefault(x, {})]
 
     @devices.in_32_bits
-    def advance(self) -> None:
-        """Do the next piece of work: compile, train for a fraction of a second, or measure."""
-        warm = self._compiled.warm
+    def compile(self) -> None:
+        """Compile side by side. Left to their first calls, the functions would take turns."""
+        if programs := self._to_compile():
+            pool = ThreadPoolExecutor()  # and no `with`, which would keep Ctrl-C waiting
+            work = [pool.submit(x.lower(self._inputs, *self._given(x)).compile) for x in programs]
+            for program, compiling in zip(programs, work, strict=True):
+                _ready[program][self._kind] = bytes_needed(compiling.result())
+            devices.return_spare_memory()
+        needed = max(_ready[x][self._kind] for x in self._programs())
+        if needed > (available := devices.memory_bytes()):
+            raise SettingsError(
+                f"this run needs about {needed / 1e9:.1f} GB of memory, and the device has "
+                f"{available / 1e9:.1f}. Lower some of: {', '.join(self.runs[0].enlarged())}"
+            )
+
+    def _given(self, program: Any) -> tuple[Any, ...]:
+        """The shapes of what a program takes after the inputs."""
+        start, inherit, advance, measure, _ = self._compiled
+        if self._trained is not None:
+            return (self._weights,)
+        state = start.eval_shape(self._inputs)
+        weights = self._plan.recipe.weights(state)
+        given = {start: (), inherit: (state, state), advance: (state, 1), measure: (weights,)}
+        return given[program]
+
+    @devices.in_32_bits
+    def advance(self, seconds: float = 0.2) -> None:
+        """Do the next piece of work: compile, or else train or measure for about `seconds`."""
+        activity = self.activity
         self.compile()
-        if not warm:
-            return
-        stage = self.stages_done
-        self._inputs = self._inputs._replace(stage=np.full(self._inputs.stage.shape, stage, "i4"))
-        age = self.updates_done - stage * self._plan.updates
-        if age == self._plan.updates:
-            weights = self._plan.recipe.weights(self._state)
-            self._measured.append(jax.device_get(self._compiled.measure(self._inputs, weights)))
-            return
-        state = self._state
-        if age == 0:
-            fresh = self._compiled.start(self._inputs)
-            state = self._compiled.inherit(self._inputs, state, fresh) if stage else fresh
-        count = min(self._chunk, self._plan.updates - age)
+        if activity == "training":
+            self._train(seconds)
+        elif activity == "measuring":
+            self._measure(seconds)
+
+    def _at(self, block: int = 0) -> Inputs:
+        full = partial(np.full, self._inputs.stage.shape, dtype=np.int32)
+        return self._inputs._replace(stage=full(self.stages_done), block=full(block))
+
+    def _measure(self, seconds: float) -> None:
         began = time.perf_counter()
-        state, rows = self._compiled.advance(self._inputs, state, count)
+        for count, block in enumerate(range(len(self._blocks), self._total_blocks), start=1):
+            measured = self._compiled.measure(self._at(block), self._weights)
+            self._blocks.append(jax.device_get(measured))
+            if (time.perf_counter() - began) * (count + 1) / count > seconds:
+                break
+        if len(self._blocks) == self._total_blocks:
+            self._measured, self._blocks = self._measured_so_far(), []
+
+    def _measured_so_far(self) -> list[dict[str, Numbers]]:
+        if not self._blocks:
+            return self._measured
+        pooled = map(self._plan.recipe.pool, self._by_run(self._blocks))
+        return [*self._measured, self._as_batch(list(pooled))]
+
+    def _train(self, seconds: float) -> None:
+        inputs, state, stage = self._at(), self._state, self.stages_done
+        age = self.updates_done - stage * self._plan.updates
+        if age == 0:
+            fresh = self._compiled.start(inputs)
+            state = self._compiled.inherit(inputs, state, fresh) if stage else fresh
+        affordable = seconds / self._compiled.seconds_an_update.get(self._kind, np.inf)
+        count = int(np.clip(affordable, 1, min(MOST_UPDATES_IN_A_CHUNK, self._plan.updates - age)))
+        began = time.perf_counter()
+        state, rows = self._compiled.advance(inputs, state, count)
         axis = int(self._batched)
         metrics = {name: x.take(range(count), axis) for name, x in jax.device_get(rows).items()}
-        affordable = count * _SECONDS_A_CHUNK / (time.perf_counter() - began)
-        self._chunk = int(np.clip(affordable, 1, MOST_UPDATES_IN_A_CHUNK))
+        self._compiled.seconds_an_update[self._kind] = (time.perf_counter() - began) / count
         for index, own in enumerate(self._by_run(metrics)):
             if (diverged := _diverged(own, self.runs[index])) is not None:
                 self.diverged.setdefault(index, diverged)
-        self._state = state
+        self._state, self._weights = state, self._plan.recipe.weights(state)
         self._metrics.append({x: metrics[x] for x in metrics if not x.startswith("broken_")})
         self.updates_done += count
 
     def training(self) -> dict[str, Numbers]:
         """Each metric at each update so far."""
+        if self._trained is not None:
+            return self._trained.training
         return jax.tree.map(lambda *x: np.concatenate(x, int(self._batched)), *self._metrics)
 
     def results(self) -> list[Result | Diverged]:
-        """One for each run. It covers the stages that have finished."""
-        recipe = self._plan.recipe
-        weights = recipe.weights(self._state)
-        everything = jax.device_get((self.training(), self._measured, weights, self._inputs.world))
+        """One for each run. It covers the stages that have finished, and a first estimate of one
+        that is partly measured."""
+        recipe, stages = self._plan.recipe, self._measured_so_far()
+        if self._trained is not None:
+            return [replace(self._trained, settings=self.runs[0], measured=recipe.combine(stages))]
+        everything = self.training(), stages, *jax.device_get((self._weights, self._inputs.world))
 
         def result(
             settings: Learning, training: Any, measured: Any, weights: Any, world: Any
@@ -281,6 +336,7 @@ class RunInProgress:
         shapes = self._compiled.start.eval_shape(self._inputs)
         leaves = [saved["state"][name].reshape(x.shape) for name, x in _by_name(shapes).items()]
         self._state = jax.tree.unflatten(jax.tree.structure(shapes), jax.device_put(leaves))
+        self._weights = self._plan.recipe.weights(self._state)
         self._metrics = [saved["training"]]
         measured = saved.get("measured", {})
         self._measured = [measured[str(stage)] for stage in range(len(measured))]

@@ -22,6 +22,7 @@ class Inputs(NamedTuple):
     extra: dict[str, Any]  # whatever else this kind of experiment traces
     stage: Any = np.int32(0)  # the one under way
     world: Any = None  # if the weights learn one world by heart, a saved run has to keep it
+    block: Any = np.int32(0)  # the part of the measurement that is under way
 
     def in_world(self, leaves: dict[str, Any]) -> "Inputs":
         """With the world that a file kept, in place of the one that the seed gives today."""
@@ -43,6 +44,11 @@ class Recipe:
     def plain_python(self) -> bool:
         """Whether `update` has to run as Python, and so cannot be compiled or batched."""
         return False
+
+    @property
+    def for_training(self) -> "Recipe":
+        """A simpler recipe that trains alike, so that a new way to measure compiles only that."""
+        return self
 
     def start(self, inputs: Inputs) -> Any:
         return self.trainer.init(inputs.training_key, inputs.params)
@@ -67,6 +73,14 @@ class Recipe:
     def measure(self, inputs: Inputs, weights: Any) -> dict[str, Array]:
         raise NotImplementedError
 
+    def blocks(self, inputs: Inputs) -> int:
+        """How many times to `measure` a stage, each with its own `inputs.block`."""
+        return 1
+
+    def pool(self, blocks: list[dict[str, Any]]) -> dict[str, Any]:
+        """A stage's measurement, from its blocks so far."""
+        return blocks[0]
+
     def combine(self, stages: list[dict[str, Any]]) -> dict[str, Any]:
         """The measurements of the stages so far, as a result holds them."""
         return stages[-1]
@@ -89,10 +103,11 @@ def make_inputs(settings: Trained, params: Any, stages: int = 1, **extra: Any) -
         discount=training.discount,
         gae_lambda=training.gae_lambda,
     )
-    training_key, measuring_key, _ = seed_keys(settings.seed)
+    training_key, measuring_key, _ = np.asarray(seed_keys(settings.seed))
     return Inputs(training_key, measuring_key, params, hyper, extra)
 
 
+@jax.jit
 def seed_keys(seed: int) -> Array:
     """For training, for measuring and for a world. They are raw, so a checkpoint can hold them."""
     return jax.random.split(jax.random.PRNGKey(seed), 3)

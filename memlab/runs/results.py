@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -56,11 +57,12 @@ def pooling(updates: int, points: int = POINTS) -> int:
 
 Numbers = NDArray[Any]
 _POINTS_IN_A_STUDY = 32
+_version = cache(version)
 
 
 def installed_versions() -> dict[str, str]:
     packages = ("memlab", "jax", "jaxlib", "flax", "optax", "distrax", "gymnax", "numpy")
-    return {"python": platform.python_version()} | {name: version(name) for name in packages}
+    return {"python": platform.python_version()} | {name: _version(name) for name in packages}
 
 
 class Cost(NamedTuple):

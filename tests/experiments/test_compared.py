@@ -122,12 +122,11 @@ def test_the_world_model_learns_cartpole_through_the_python_loop():
 
 @pytest.mark.parametrize("name", SHORT)
 @pytest.mark.slow
-def test_a_stopped_run_resumes_exactly(name, tmp_path, monkeypatch):
+def test_a_stopped_run_resumes_exactly(name, tmp_path):
     settings = SHORT[name]
     running = RunInProgress([settings])
     while running.updates_done < 0.6 * running.total_updates:
-        monkeypatch.setattr(running, "_chunk", 1)
-        running.advance()
+        running.advance(0)
     saving.begin(tmp_path, settings)
     saving.save_checkpoint(tmp_path, running.checkpoints()[0])
     resumed, whole = memlab.run(settings, out=tmp_path, resume=True), run(settings)

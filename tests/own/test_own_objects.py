@@ -105,7 +105,7 @@ def test_loading_imports_nothing_that_a_file_names(tmp_path, monkeypatch, named)
 def test_a_stopped_run_resumes_only_with_the_same_objects(tmp_path):
     running = RunInProgress([ON_CUE])
     while not running.updates_done:
-        running.advance()
+        running.advance(0)
     saving.begin(tmp_path, ON_CUE)
     saving.save_checkpoint(tmp_path, running.checkpoints()[0])
     other = PPO(env=Cue(3), env_params=CueParams(3, prize=2.0), memory=Fading(), **SHORT)

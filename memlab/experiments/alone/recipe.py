@@ -19,7 +19,7 @@ from memlab.envs.trials import TaskParams, TrialState
 from memlab.experiments.alone import RL2
 from memlab.experiments.tasks import RecipeOnATask, in_context_env, make_succession, make_task
 from memlab.runs.building import make_trainer
-from memlab.runs.recipe import Inputs, Plan, make_inputs
+from memlab.runs.recipe import Inputs, Plan, Recipe, make_inputs
 
 
 @struct.dataclass
@@ -49,6 +49,10 @@ class RL2Recipe(RecipeOnATask):
     long_life: Any  # the environment of the evaluation
     sequences: int
     change_every: int | None  # trials in each world, if it changes
+
+    @property
+    def for_training(self) -> Recipe:
+        return Recipe(self.trainer)
 
     def measure(self, inputs: Inputs, weights: Weights) -> dict[str, Array]:
         # With no world in the parameters, each of these learners draws its own.

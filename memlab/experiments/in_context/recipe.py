@@ -1,7 +1,6 @@
 """Train beside oracles, then run the generations."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import jax
@@ -11,14 +10,14 @@ from jax import Array
 
 from memlab.accumulation.fast import fastest
 from memlab.accumulation.in_context import InContextLineage
-from memlab.accumulation.succession import Succession
+from memlab.accumulation.succession import Succession, pick
 from memlab.agents.agent import Weights
-from memlab.devices import map_over
+from memlab.devices import on_gpu_path
 from memlab.envs.tour import Tour
 from memlab.experiments.in_context import InContext
 from memlab.experiments.tasks import RecipeOnATask, in_context_env, make_conditions, make_succession
 from memlab.runs.building import make_trainer
-from memlab.runs.recipe import Inputs, Plan, make_inputs
+from memlab.runs.recipe import Inputs, Plan, Recipe, make_inputs
 
 _LIVES_AT_ONCE = 96
 _SHARED_ROOM = 32
@@ -28,7 +27,7 @@ _CHEAP_POSITIONS = 4_000_000  # for slots, a few seconds: about what compiling t
 @dataclass(frozen=True)
 class InContextRecipe(RecipeOnATask):
     generations: int
-    sequences: int
+    block: int  # sequences that are measured at once
     succession: Succession
     members: int
     changing: bool  # the task has a world of its own, which changes between generations
@@ -37,37 +36,52 @@ class InContextRecipe(RecipeOnATask):
     def lineage(self) -> InContextLineage:
         return InContextLineage(self.trainer.env, self.trainer.agent, self.members, self.succession)
 
+    @property
+    def for_training(self) -> Recipe:
+        return Recipe(self.trainer)
+
+    def blocks(self, inputs: Inputs) -> int:
+        return -(-inputs.extra["sequences"] // self.block)
+
     def measure(self, inputs: Inputs, weights: Weights) -> dict[str, Array]:
+        """A row for each sequence of one block."""
         lineage, numbers = fastest(self.lineage), jnp.arange(self.generations)
         selection, conditions = inputs.extra["selection"], inputs.extra["conditions"]
+        rules = inputs.extra["visibility"], selection, conditions
         born = jax.vmap(conditions.born, (0, None))(numbers, self.members)
-
-        def one_sequence(key: Array) -> tuple[Any, Array, Array, Array]:
-            world, lives = lineage.generations(weights, key, self.generations, **inputs.extra)
-            mean = lives.scores.sum(axis=-1) / born.sum(axis=-1, keepdims=True)
-            finals = jnp.where(born, lives.scores[:, -1], -jnp.inf)
-            return world, mean, finals, lives.action[numbers, -1, :, finals.argmax(axis=1)]
-
-        # A last, smaller batch would be compiled separately.
-        most = max(_LIVES_AT_ONCE // self.members, 1)
-        at_once = max(n for n in range(1, most + 1) if self.sequences % n == 0)
-        keys = jax.random.split(inputs.measuring_key, self.sequences)
-        worlds, scores, by_member, best_actions = map_over(one_sequence, keys, at_once)
         choose = jax.vmap(lineage.choose, (None, 0, 0, None, None))
-        if self.changing:
-            in_turn = partial(lineage.worlds, count=self.generations, change=conditions.change)
-            worlds = jax.vmap(in_turn, out_axes=1)(keys)
-        particular = (self.references_in_turn if self.changing else self.references)(inputs, worlds)
-        if isinstance(lineage.env.task, Tour):
-            maps = worlds[:, 0] if self.changing else worlds[0]
-            particular |= {"family_map": maps, "family_routes": best_actions[0]}
-        return particular | {
-            "best_score": by_member.max(axis=-1).mean(axis=0),
-            "family_scores": jnp.where(born, by_member[0], jnp.nan),
-            "family_elders": choose(keys[0], numbers, by_member[0], selection, conditions),
-            "score_by_trial": scores.mean(axis=0),
-            "standard_error": scores[..., -1].std(axis=0) / jnp.sqrt(max(self.sequences - 1, 1)),
-        }
+
+        def one_sequence(index: Array) -> dict[str, Array]:
+            key = jax.random.fold_in(inputs.measuring_key, index)
+            world, lives = lineage.generations(weights, key, self.generations, *rules)
+            finals = jnp.where(born, lives.scores[:, -1], -jnp.inf)
+            if self.changing:
+                world = lineage.worlds(key, self.generations, conditions.change)
+                row = self.references_in_turn(inputs, pick(world, np.s_[:, None]))
+            else:
+                row = self.references(inputs, pick(world, None))
+            if isinstance(lineage.env.task, Tour):
+                routes = lives.action[numbers, -1, :, finals.argmax(axis=1)]
+                row |= {"family_map": world, "family_routes": routes}
+            return row | {
+                "counts": index < inputs.extra["sequences"],  # the last block may have too many
+                "best_score": finals.max(axis=-1),
+                "family_scores": jnp.where(born, finals, jnp.nan),
+                "family_elders": choose(key, numbers, finals, selection, conditions),
+                "score_by_trial": lives.scores.sum(axis=-1) / born.sum(axis=-1, keepdims=True),
+            }
+
+        return jax.vmap(one_sequence)(inputs.block * self.block + jnp.arange(self.block))
+
+    def pool(self, blocks: list[dict[str, Any]]) -> dict[str, Any]:
+        """The family is that of the first sequence, and the rest are means."""
+        family = {name: x[0] for name, x in blocks[0].items() if name.startswith("family_")}
+        rows = jax.tree.map(lambda *x: np.concatenate(x), *blocks)
+        counts = rows.pop("counts")
+        means = jax.tree.map(lambda x: np.float32(x[counts].mean(axis=0, dtype=float)), rows)
+        finals = rows["score_by_trial"][counts, :, -1]
+        error = finals.std(axis=0) / max(len(finals) - 1, 1) ** 0.5
+        return means | family | {"standard_error": error}
 
 
 def _room(s: InContext) -> int:
@@ -92,12 +106,14 @@ def plan(settings: InContext) -> Plan:
     members = _room(settings)
     succession = make_succession(settings, env, members)
     changing = settings.world_changes and not settings.on_the_sequence
-    sizes = settings.generations, settings.sequences
+    most = settings.sequences if on_gpu_path() else np.clip(_LIVES_AT_ONCE // members, 1, 32)
+    sizes = settings.generations, min(int(most), settings.sequences)
     return Plan(
         InContextRecipe(trainer, *sizes, succession, members, changing),
         make_inputs(
             settings,
             params,
+            sequences=settings.sequences,
             visibility=settings.eval_visibility,
             selection=settings.selection,
             conditions=make_conditions(settings),

@@ -1,0 +1,75 @@
+"""A run advances in pieces of any length, and gives first estimates while it measures."""
+
+import jax
+import numpy as np
+import pytest
+
+import memlab
+from memlab import InContext, InWeights
+from memlab.runs.in_progress import RunInProgress
+
+SHORT = InContext(preset="lab", steps=8192, sequences=70)
+
+
+def finish(running, seconds):
+    while not running.finished:
+        running.advance(seconds)
+    return running.results()[0]
+
+
+def assert_same(one, other):
+    jax.tree.map(np.testing.assert_array_equal, one.measured, other.measured)
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return finish(RunInProgress([SHORT]), 100)
+
+
+def test_the_length_of_the_pieces_changes_nothing(trained):
+    assert_same(finish(RunInProgress([SHORT]), 0), trained)
+    assert_same(finish(RunInProgress.of_trained(trained, SHORT), 0), trained)
+
+
+def test_a_new_run_knows_its_recipes_speed(trained):
+    running = RunInProgress([SHORT.changed(seed=1)])
+    running.advance(100)
+    assert (running.activity, running.share_measured) == ("measuring", 0)
+
+
+def test_a_first_estimate_is_the_result_of_fewer_sequences(trained, compilations):
+    running = RunInProgress.of_trained(trained, SHORT)
+    with compilations() as names:
+        running.advance(0)
+        assert running.share_measured == 1 / 3
+        assert_same(running.results()[0], trained.measure(sequences=32))
+    assert not names
+
+
+def test_a_partly_measured_run_resumes_exactly(trained):
+    stopped, resumed = RunInProgress([SHORT]), RunInProgress([SHORT])
+    while not stopped.share_measured:
+        stopped.advance(0)
+    resumed.restore(stopped.checkpoints())
+    assert_same(finish(resumed, 0), trained)
+
+
+def test_a_new_way_to_measure_compiles_only_that(trained, compilations):
+    with compilations() as names:
+        memlab.run(SHORT.changed(generations=2))
+    assert len(names) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "settings",
+    [SHORT.changed(fixed_oracles=(0.1, 0.2, 0.3)), InWeights(steps=1024, generations=2)],
+    ids=lambda x: x.kind,
+)
+def test_only_a_run_that_says_so_compiles(trained, settings, compilations):
+    running = RunInProgress([settings])
+    if running.activity == "compiling":
+        running.advance()
+    with compilations() as names:
+        finish(running, 0)
+    assert not names
