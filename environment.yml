@@ -15,7 +15,7 @@ dependencies:
   - platformdirs>=4,<5
   - tqdm>=4.66,<5
   - jupyterlab>=4.2,<5
-  - ipykernel>=6.17,!=7.0.*
+  - anywidget>=0.9.18,<0.12
   - ipywidgets>=8.1,<9
   - jupytext>=1.16,<2
   - psutil>=5.9

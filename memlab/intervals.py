@@ -31,7 +31,7 @@ def mean_interval(by_seed: ArrayLike) -> Interval:
 
 def in_words(by_seed: ArrayLike) -> str:
     seeds, (mean, half_width) = np.size(by_seed), mean_interval(by_seed)
-    decimals = 1 if abs(mean) >= 2 else 2
+    decimals = 1 if abs(mean) >= 10 else 2
     if seeds == 1:
         return f"{mean:.{decimals}f} (one seed)"
     return f"{mean:.{decimals}f} ± {half_width:.{decimals}f} (95% interval, {seeds} seeds)"

@@ -4,7 +4,7 @@ An experiment is a folder. Its `__init__` has its settings and its result, and i
 other modules are imported only when they are needed:
 
 recipe  `plan(settings)`: how to train and measure
-plots   optional: `figure(result)`, and any `PANELS` that draw one arm of a study
+plots   optional: `figure(result)`, which gives charts and a title, and any `PANELS` for one arm
 lab     optional: its labs. Any other module whose name ends in `_lab` has some too
 """
 

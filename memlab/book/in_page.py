@@ -1,28 +1,27 @@
 """Figures that work in a built page, with no kernel. Python computes; the scripts only draw."""
 
-import json
 from collections.abc import Callable, Sequence
 from html import escape
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
-from uuid import uuid4
 
 import jax
 import numpy as np
 from IPython.display import HTML, display
-from numpy.typing import ArrayLike
 
 from memlab import InContext, studies
 from memlab.accumulation.baselines import ideal_scores
-from memlab.envs import InContextSequence, tour
-from memlab.envs.observation import Observation
+from memlab.envs import tour
 from memlab.envs.tour import Tour
 from memlab.experiments.in_context import InContextResult
-from memlab.experiments.in_context.record import record_lineage, step_in_words
+from memlab.experiments.in_context.boards import deal, steps_of
+from memlab.experiments.in_context.plots import family_tree
+from memlab.experiments.in_context.record import record_lineage
+from memlab.figures import Axis, Bars, Chart, Line, places
 from memlab.intervals import Interval, in_words, mean_interval
+from memlab.plots.in_page import embedded
 
-_SCRIPTS = Path(__file__).parent / "scripts"
+_COLOURS = "blue", "orange", "green", "pink"
 
 
 class Series(NamedTuple):
@@ -42,21 +41,27 @@ def explorer(
     here with every combination of values, and returns the series to draw and a sentence.
     `x` holds numbers, or the names of categories."""
 
-    def pack(series: Series) -> dict[str, Any]:
-        y = series.y
-        values = (
-            {"x": y.places, "y": y.scores, "elders": y.elders}
-            if series.look == "family"
-            else {"y": y.mean, "low": y.low, "high": y.high}
-            if isinstance(y, Interval)
-            else {"y": y}
-        )
-        return {"name": series.name, "look": series.look} | {
-            k: _short(v) for k, v in values.items()
-        }
-
     frames = [frame(*values) for values in product(*(values for values, _ in sliders.values()))]
     named = isinstance(x[0], str)
+    at = range(len(x)) if named else x
+    across = (
+        places(len(x), x, axes[0]) if named else Axis(axes[0], whole=all(n % 1 == 0 for n in x))
+    )
+    # One scale for all frames, so that what moves is the data.
+    heights = np.hstack([0, *(_extent(one) for series, _ in frames for one in series)])
+    low, high = np.nanmin(heights), np.nanmax(heights)
+    up = Axis(axes[1], low and low - 0.03 * (high - low), high + 0.03 * (high - low))
+
+    def mark(one: Series, colour: str) -> Any:
+        if one.look == "bars":
+            return Bars(at, one.y, one.name, colour)
+        return Line(at, one.y, one.name, "ink" if one.look == "dashes" else colour, one.look)
+
+    def charts(series: list[Series]) -> list[Chart]:
+        curves = [one for one in series if one.look != "family"]
+        trees = [family_tree(x.y, up)._replace(title=x.name) for x in series if x.look == "family"]
+        return [Chart(list(map(mark, curves, _COLOURS)), across, up), *trees]
+
     data = {
         "sliders": [
             {
@@ -66,53 +71,34 @@ def explorer(
             }
             for label, (values, start) in sliders.items()
         ],
-        "frames": [{"series": list(map(pack, series)), "words": words} for series, words in frames],
-        "x": _short(range(len(x)) if named else x),
-        "names": list(x) if named else None,
-        "axes": axes,
+        "frames": [(charts(series), words) for series, words in frames],
     }
-    _embed("explorer", data, caption)
+    _embed("explorer.js", data, caption)
+
+
+def _extent(series: Series) -> Any:
+    y = series.y.scores if series.look == "family" else series.y
+    return np.ravel([y.low, y.mean, y.high] if isinstance(y, Interval) else y)
 
 
 def game(caption: str, games: int = 20) -> None:
-    """The memory sequence, to play by hand. The real environment dealt the sequences and advice."""
-    env = InContextSequence()
-
-    def deal(key: jax.Array) -> tuple[jax.Array, jax.Array]:
-        # Advice does not depend on the player, so a flawless episode reveals all of it.
-        def step(now: Any, key: jax.Array) -> tuple[Any, jax.Array]:
-            seen, state = now
-            return env.step_env(key, state, state.sequence[state.position], params)[:2], seen
-
-        params, keys = env.default_params, jax.random.split(key, 1 + env.trials * env.length)
-        start = env.reset_env(keys[0], params)
-        return start[1].sequence, jax.lax.scan(step, start, keys[1:])[1]
-
-    sequences, seen = jax.jit(jax.vmap(deal))(jax.random.split(jax.random.key(0), games))
-    advice = np.asarray(Observation.from_vector(seen, env.symbols).advice)
-    guesses = advice[..., :-1].reshape(games, -1, env.advisers, env.symbols).argmax(axis=-1)
-    guesses = np.where(advice[..., -1:] > 0, guesses, -1).reshape(games, env.trials, env.length, -1)
-    ideal = _short(ideal_scores(env.symbols, env.length, env.trials))
-    _embed(
-        "game",
-        {"sequences": sequences.tolist(), "advice": guesses.tolist(), "ideal": ideal},
-        caption,
-    )
+    """The memory sequence, to play by hand. `PlayLab` is this with a kernel behind it."""
+    _embed("game.js", deal(InContext().oracle_prob, 0, games), caption)
 
 
 def tour_game(caption: str, cities: int = 7, maps: int = 12) -> None:
     """Tours to try by hand, each with its exact references."""
     task = Tour(cities)
 
-    def deal(key: jax.Array) -> tuple[jax.Array, ...]:
+    def one_map(key: jax.Array) -> tuple[jax.Array, ...]:
         world = task.draw_world(key)
         orders = tour.nearest_neighbour(world), tour.shortest(world)
         return world, *(tour.path_length(world, order) for order in orders)
 
-    dealt = jax.jit(jax.vmap(deal))(jax.random.split(jax.random.key(0), maps))
+    dealt = jax.jit(jax.vmap(one_map))(jax.random.split(jax.random.key(0), maps))
     rows = zip(*(part.tolist() for part in dealt), strict=True)
     names = "cities", "nearest", "shortest"
-    _embed("tour", {"maps": [dict(zip(names, row, strict=True)) for row in rows]}, caption)
+    _embed("tour.js", {"maps": [dict(zip(names, row, strict=True)) for row in rows]}, caption)
 
 
 def typical_seed(result: InContextResult, among: int = 16) -> int:
@@ -127,47 +113,13 @@ def typical_seed(result: InContextResult, among: int = 16) -> int:
 
 
 def lineage_stepper(result: InContextResult, caption: str, seed: int = 0) -> None:
-    """Every step of each generation's best member, on one sequence."""
-    record = record_lineage(result, seed)
-
-    def trial(*at: int) -> list[dict[str, Any]]:
-        steps: list[Any] = [(*at, position) for position in range(record.playing[at].sum())]
-        return [
-            {
-                "advice": record.advice[step].tolist(),
-                "action": int(record.action[step]),
-                "words": step_in_words(record, step),
-            }
-            for step in steps
-        ]
-
-    lives = [
-        [trial(generation, best, index) for index in range(result.settings.trials)]
-        for generation, best in enumerate(record.best_first[:, 0])
-    ]
-    data = {"sequence": record.sequence.tolist(), "found": record.found_in.tolist(), "lives": lives}
-    _embed("lineage", data, caption)
-
-
-def _short(values: ArrayLike) -> list[float]:
-    return np.asarray(values, float).round(3).tolist()
+    """Every step of each generation's best member. `LineageLab` is this with a kernel behind it."""
+    _embed("lineage.js", steps_of(record_lineage(result, seed)), caption)
 
 
 def _embed(script: str, data: dict[str, Any], caption: str) -> None:
-    def read(name: str) -> str:
-        return (_SCRIPTS / name).read_text(encoding="utf-8")
-
-    name = f"memlab-{uuid4().hex}"
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c")
-    display(
-        HTML(
-            f'<style>{read("figures.css")}</style><figure class="memlab-in-page">'
-            f'<div id="{name}">This figure needs JavaScript. In Jupyter, run its cell.</div>'
-            f"<figcaption><p>{escape(caption)}</p></figcaption></figure>"
-            f'<script type="module">{read("elements.js")}{read(f"{script}.js")}'
-            f'show(document.getElementById("{name}"), {text});</script>'
-        )
-    )
+    words = f"<figcaption><p>{escape(caption)}</p></figcaption>"
+    display(HTML(f'<figure class="memlab-in-page">{embedded(script, data)}{words}</figure>'))
 
 
 def map_explorer() -> None:

@@ -8,7 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import memlab
 from memlab import registry
 from memlab.cli import doctor, lab
 from memlab.cli.runs import (
@@ -18,7 +17,7 @@ from memlab.cli.runs import (
     add_sweep,
     check_figure_path,
     path_argument,
-    present,
+    show_run,
 )
 from memlab.errors import MemlabError, suggestion
 from memlab.settings import Learning
@@ -80,7 +79,7 @@ def _parser() -> ArgumentParser:
     show = _command(commands, "show", "Print a saved run.")
     show.add_argument("run", type=path_argument, metavar="RUN", help="the run's folder")
     add_outputs(show)
-    show.set_defaults(command=lambda arguments: present(memlab.load(arguments.run), arguments))
+    show.set_defaults(command=show_run)
 
     add_study(_command(commands, "study", "Recompute a study over many seeds, or show it."))
 

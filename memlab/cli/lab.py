@@ -17,7 +17,7 @@ _CHECKOUT = Path(__file__).parents[2]
 
 
 def require_jupyter() -> None:
-    if not all(map(find_spec, ("jupyterlab", "ipywidgets", "jupytext"))):
+    if not all(map(find_spec, ("jupyterlab", "anywidget", "jupytext"))):
         raise MemlabError('this needs the lab extra. In memlab\'s folder: pip install ".[lab]"')
 
 

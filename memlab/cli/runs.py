@@ -133,6 +133,13 @@ def _how_to_carry_on(arguments: Namespace) -> str:
     return " To carry on, give the same command." if resumes else ""
 
 
+def show_run(arguments: Namespace) -> None:
+    present(memlab.load(arguments.run), arguments)
+    folder = arguments.run if arguments.run.is_dir() else arguments.run.parent
+    if others := sorted(str(x.parent) for x in folder.glob("seed-*/run.json")):
+        print(f"That is one seed. The others are in {', '.join(others)}", file=sys.stderr)
+
+
 def add_outputs(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(

@@ -11,6 +11,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from memlab.envs.task import Moment, Task, TaskScene, redraw_symbols
+from memlab.figures import Axis, Chart, Path, Text, box
 
 KINDS = 3
 FORWARD, LEFT, RIGHT = range(3)
@@ -152,8 +153,8 @@ class GoalSequence(Task):
 
         return {"knowing_the_order": jax.vmap(trial)(jax.random.split(key, _ORACLE_TRIALS)).mean()}
 
-    def scene(self, advisers: int) -> TaskScene:
-        return TaskScene(partial(_draw_garden, self.size), 0.25, (3.6, 3.6), generations=(0, -1))
+    def scene(self) -> TaskScene:
+        return TaskScene(partial(_draw_garden, self.size), 0.25, generations=(0, -1))
 
 
 def _direction(heading: Array) -> Array:
@@ -165,28 +166,27 @@ def _frame(heading: Array) -> Array:
     return _direction(heading + jnp.arange(2))
 
 
-def _draw_garden(size: int, ax: Any, now: Moment, shown: int = 14) -> str:
+def _draw_garden(size: int, now: Moment, shown: int = 14) -> tuple[Chart, str]:
     """The grid, with the hidden order below it. An adviser who is not seen is not drawn."""
     learner, bodies = now.state.own, now.state.bodies.own
-    colours, lines = ("#cfe8f7", "#fbe3a8", "#bfe6d6"), np.arange(size + 1) - 0.5
-    for rule in (ax.hlines, ax.vlines):
-        rule(lines, lines[0], lines[-1], "memlab:grey", linewidth=0.6)
+    colours = "pale_blue", "pale_orange", "pale_green"
+    marks: list[Any] = [Path(box(0, 0, n, n), "grey", 0.5) for n in range(1, size + 1)]
+    marks += [Path(box(n, n, size - n, size - n), "grey", 0.5) for n in range(1, size)]
     for (row, column), name, colour in zip(learner.goals, "ABC", colours, strict=True):
-        ax.bar(column, 1, 1, row - 0.5, color=colour, zorder=0)
-        ax.text(column - 0.45, row - 0.45, name, va="top", size=11, weight="bold")
+        marks += [Path(box(column, row, 1, 1), colour, 0), Text(column + 0.2, row + 0.2, name)]
 
-    def walker(cell: Any, heading: int, scale: float, **look: Any) -> None:
+    def walker(cell: Any, heading: int, scale: float, colour: str, width: float) -> Path:
         ahead, right = HEADINGS[heading], HEADINGS[(heading + 1) % 4]
-        corners = cell + scale * np.array([ahead, 0.8 * right - ahead, -0.8 * right - ahead])
-        ax.fill(corners[:, 1], corners[:, 0], **look)
+        corners = np.array([ahead, 0.8 * right - ahead, -0.8 * right - ahead, ahead])
+        return Path((cell + 0.5 + scale * corners)[:, ::-1], colour, width)
 
     for cell, heading in zip(bodies.cell, bodies.heading, strict=True) if now.visible else ():
-        walker(cell, heading, 0.4, color="memlab:red", fill=False, linewidth=2)
-    walker(learner.cell, learner.heading, 0.26, color="memlab:blue")
-    first = max(learner.reached + 2 - shown, 0)
+        marks.append(walker(cell, heading, 0.4, "red", 2.5))
+    marks.append(walker(learner.cell, learner.heading, 0.26, "blue", 0))
+    first, side = max(learner.reached + 2 - shown, 0), size / shown
     for place, kind in enumerate(now.state.world.sequence[first : first + shown]):
-        box = {"fc": colours[kind], "lw": 0, "pad": 2} if first + place < learner.reached else None
-        x = (place + 0.5 - shown / 2) * size / shown + (size - 1) / 2
-        ax.text(x, size * 1.08 - 0.5, "ABC"[kind], ha="center", va="center", size=11, bbox=box)
-    ax.set(xlim=(-0.6, size - 0.4), ylim=(size * 1.15 - 0.5, -0.6), aspect="equal")
-    return f"{'watching' if now.visible else 'alone'}: score {learner.reached}"
+        if first + place < learner.reached:
+            marks.append(Path(box(place * side, size + side / 2, side, side), colours[kind], 0))
+        marks.append(Text((place + 0.5) * side, size + side, "ABC"[kind]))
+    chart = Chart(marks, Axis("", -0.1, size + 0.1), Axis("", size + 2 * side, -0.1), square=True)
+    return chart, f"{'watching' if now.visible else 'alone'}: score {learner.reached}"

@@ -14,6 +14,7 @@ from jax.typing import ArrayLike
 
 from memlab.envs.task import Moment, Task, TaskScene, redraw_symbols
 from memlab.envs.trials import AdviceParams, Trials, TrialState
+from memlab.figures import Cells, Chart, Path, box, places, rows
 
 LETTERS = ascii_uppercase + "abcdef"
 
@@ -46,9 +47,8 @@ class MemorySequence(Task):
     def score(self, reward: Array) -> Array:
         return reward > 0
 
-    def scene(self, advisers: int) -> TaskScene | None:
-        inches = 4.5, 1.1 + 0.25 * min(advisers, 8)
-        return TaskScene(_draw_trial, 0.3, inches) if self.actions <= len(LETTERS) else None
+    def scene(self) -> TaskScene | None:
+        return TaskScene(_draw_trial, 0.3) if self.actions <= len(LETTERS) else None
 
 
 class _PlayingOn(MemorySequence):
@@ -130,19 +130,21 @@ class InWeightsSequence(InContextSequence):
         return self.reset_env(key, self.default_params.in_world(None))[1].world
 
 
-def _draw_trial(ax: Any, now: Moment, window: int = 24) -> str:
+def _draw_trial(now: Moment, window: int = 24) -> tuple[Chart, str]:
     """A row each for the hidden sequence, the best 8 advisers and the learner."""
     truth, steps = now.state.world, len(now.actions)
     advisers = {f"{now.who} {n}": said for n, said in enumerate(now.guesses.T, start=1)}
-    rows = {"Hidden": truth, **dict(list(advisers.items())[-8:]), "Learner": now.actions}
+    named = {"Hidden": truth, **dict(list(advisers.items())[-8:]), "Learner": now.actions}
     left = max(steps - window, 0)
-    for row, (name, symbols) in enumerate(rows.items()):
-        ax.text(-1, row, name, ha="right", va="center", size=10)
-        for column, symbol in enumerate(np.asarray(symbols)[left : left + window]):
-            ax.text(column, row, LETTERS[symbol] if symbol >= 0 else "·", ha="center", va="center")
-            if row and symbol >= 0:
-                colour = "memlab:right" if symbol == truth[left + column] else "memlab:wrong"
-                ax.bar(column, 1, 1, row - 0.5, color=colour)
-    ax.bar(steps - left - 1, len(rows), 1, -0.5, fill=False, ec="memlab:red", lw=2, clip_on=False)
-    ax.set(xlim=(-6.5, window - 0.5), ylim=(len(rows) - 0.5, -0.5))
-    return f"position {steps}: {'right' if now.actions[-1] == truth[steps - 1] else 'wrong'}"
+    hidden, *played = (np.asarray(x)[left : left + window] for x in named.values())
+    fills = [
+        np.where(x < 0, "", np.where(x == hidden[: len(x)], "pale_blue", "pale_orange"))
+        for x in played
+    ]
+    letters = ["".join((LETTERS + "·")[symbol] for symbol in x) for x in (hidden, *played)]
+    marks = [
+        Cells([[], *fills], letters),
+        Path(box(steps - left - 1.5, -0.5, 1, len(named)), "red"),
+    ]
+    verdict = "right" if now.actions[-1] == truth[steps - 1] else "wrong"
+    return Chart(marks, places(window), rows(len(named), [*named])), f"position {steps}: {verdict}"

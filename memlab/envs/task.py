@@ -10,6 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from memlab.envs.advisers import oracle_table
+from memlab.figures import Chart
 
 World = Any  # any pytree: what is hidden, and stays the same for a whole life
 State = Any  # any pytree: where a learner stands within one trial
@@ -29,9 +30,8 @@ class Moment(NamedTuple):
 class TaskScene(NamedTuple):
     """How to animate a task."""
 
-    draw: Callable[[Any, Moment], str]  # on matplotlib axes; it returns words for the caption
+    draw: Callable[[Moment], tuple[Chart, str]]  # a frame, and words for its caption
     seconds_a_step: float = 0.4
-    inches: tuple[float, float] = (4.4, 3.3)
     trials: tuple[int, ...] = (0, -1)  # to show of a lineage's generations
     generations: tuple[int, ...] | None = None  # by default, all
 
@@ -102,8 +102,8 @@ class Task:
     def draw(self, ax: Any, world: World, state: State) -> None:
         """Draw one step on matplotlib axes, so that a recording has a picture."""
 
-    def scene(self, advisers: int) -> TaskScene | None:
-        """In place of `draw`, for a picture that needs the whole trial so far."""
+    def scene(self) -> TaskScene | None:
+        """In place of `draw`, for frames that are data, and can show the whole trial so far."""
         return None
 
 

@@ -10,6 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from memlab.envs.task import Moment, Task, TaskScene
+from memlab.figures import Axis, Chart, Dots, Path
 
 LONGEST_LEG = 2**0.5  # across the unit square
 MOST_FOR_SHORTEST = 14
@@ -96,26 +97,23 @@ class Tour(Task):
         """The length of a finished tour that has this score."""
         return LONGEST_LEG * (self.steps - score)
 
-    def scene(self, advisers: int) -> TaskScene:
-        def draw(ax: Any, now: Moment) -> str:
-            draw_route(ax, now.state.world, now.actions, now.before)
-            return f"leg {len(now.actions)}: length {walked(now.state.world, now.actions):.2f}"
+    def scene(self) -> TaskScene:
+        def draw(now: Moment) -> tuple[Chart, str]:
+            words = f"leg {len(now.actions)}: {walked(now.state.world, now.actions):.2f} so far"
+            return route(now.state.world, now.actions, now.before), words
 
-        return TaskScene(draw, 0.25, (3.4, 3.5), trials=(-1,))
+        return TaskScene(draw, 0.25, trials=(-1,))
 
 
 def walked(cities: Any, actions: Any) -> float:
     return float(np.linalg.norm(np.diff(cities[[0, *actions]], axis=0), axis=1).sum())
 
 
-def draw_route(ax: Any, cities: Any, actions: Any, earlier: Any = None) -> None:
+def route(cities: Any, actions: Any, earlier: Any = None) -> Chart:
     """The path from city 0 through those in `actions`, over an `earlier` one."""
-    if earlier is not None:
-        ax.plot(*cities[[0, *earlier]].T, color="memlab:orange", linewidth=7, alpha=0.35)
-    ax.plot(*cities[[0, *actions]].T, color="memlab:blue", linewidth=2.5)
-    ax.plot(*cities[1:].T, "o", color="memlab:ink", markersize=5)
-    ax.plot(*cities[0], "*", color="memlab:red", markersize=14)
-    ax.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), aspect="equal")
+    marks: list[Any] = [] if earlier is None else [Path(cities[[0, *earlier]], "orange", 9, 0.35)]
+    marks += [Path(cities[[0, *actions]], "blue", 3), Dots(cities[1:]), Dots(cities[:1], "red", 7)]
+    return Chart(marks, Axis("", -0.05, 1.05), Axis("", -0.05, 1.05), square=True)
 
 
 # Exact references. A map is `[cities, 2]`, and an order starts with city 0.

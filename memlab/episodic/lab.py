@@ -2,59 +2,39 @@
 
 from memlab import studies
 from memlab.episodic import Episodic, plots
-from memlab.labs.controls import Explained, dropdown, seed_choice, slider
-from memlab.labs.drawing import View, canvas, lab_training, not_measured, with_legend
-from memlab.labs.training import LabWithBaseline
-from memlab.plots.style import ShownFigure
+from memlab.figures import Chart
+from memlab.labs.controls import SEED, Control, evenly, menu
+from memlab.labs.training import TrainingLab
+from memlab.labs.view import View, returns_beside_baseline
 from memlab.studies import Arm
 
-_KEY = {"fontsize": 8.5, "frameon": False, "title": "Bars", "alignment": "left"}
+
+def _training_and_behaviour(view: View) -> list[Chart]:
+    names = ("rewards", "uncued", "cued") if view.results else ()
+    return [
+        view.beside_baseline(),
+        *(plots.PANELS[x](Arm.from_results(view.results)) for x in names),
+    ]
 
 
-class EpisodicLab(LabWithBaseline):
+class EpisodicLab(TrainingLab):
     """Sliders change the task, and retrain both LSTMs. Arguments are those of `Episodic`."""
 
     title = "Episodic memory"
     introduction = "Release a slider: an LSTM trains with a dictionary, and another without."
     opening = studies.agents()["episodic-brief"]
-
-    def _controls(self) -> tuple[Explained, ...]:
-        sliders = {
-            "cue_prob": (
-                slider("Cue probability"),
-                "How often a later trial repeats an early one.",
-            ),
-            "swap_prob": (
-                slider("Swap probability", high=0.5, step=0.02),
-                "How often the good state changes.",
-            ),
-            "common_prob": (
-                slider("Common transition", low=0.5),
-                "How often an action leads to its usual state.",
-            ),
-        }
-        return sliders, {
-            "seed": seed_choice(),
-            "trials": (dropdown("Trials", (40, 100)), "In an episode. A new one compiles once."),
-            "preset": (
-                dropdown("Preset", Episodic.preset_names()),
-                "From longest training to shortest.",
-            ),
-        }
-
-    def _draw(self, view: View) -> ShownFigure:
-        named = ("cue_prob", "swap_prob", "common_prob")
-        figure, (training, rewards, uncued, cued) = canvas(view, 2, named, rows=2, height=4.2)
-        lab_training(training, view)
-        if view.results:
-            arm = Arm.from_results(view.results)
-            plots.rewards(rewards, arm, legend=False)
-            plots.stays(uncued, arm, cued=False, legend=False)
-            plots.stays(cued, arm, cued=True, legend=False)
-            rewards.set_xlabel("")
-            entries = rewards.get_legend_handles_labels()
-            figure.legend(*entries, loc="upper left", bbox_to_anchor=(0.745, 0.36), **_KEY)
-            figure.subplots_adjust(bottom=0.12)
-        else:
-            not_measured(rewards, uncued, cued)
-        return with_legend(figure, training)
+    draw, headline = _training_and_behaviour, returns_beside_baseline
+    table = {
+        "cue_prob": Control(
+            "Cue probability", evenly(), "How often a later trial repeats an early one."
+        ),
+        "swap_prob": Control(
+            "Swap probability", evenly(0, 0.5, 0.02), "How often the good state changes."
+        ),
+        "common_prob": Control(
+            "Common transition", evenly(0.5), "How often an action leads to its usual state."
+        ),
+        "seed": SEED,
+        "trials": menu("Trials", (40, 100), "In an episode. A new one compiles once."),
+        "preset": menu("Preset", Episodic.preset_names(), "From longest training to shortest."),
+    }

@@ -1,170 +1,124 @@
-"""What every lab shares: a figure, and how it appears with a kernel and without one."""
+"""What every lab shares. Its work is a generator, which does one short chunk at each `next`.
 
-import atexit
-import threading
-from collections.abc import Callable
+The page asks for a chunk, draws the answer, and asks again; `wait` does the same with no page.
+Nothing happens unless one of them asks, so a lab needs no thread.
+"""
+
+import time
+from collections.abc import Callable, Iterator
 from html import escape
-from pathlib import Path
-from typing import Any
-from uuid import uuid4
-from weakref import WeakSet
-from zlib import crc32
+from typing import Any, ClassVar
 
-import ipywidgets as w
-from IPython.display import DisplayHandle
+from IPython.display import display
 
-from memlab.labs.workers import (
-    ForegroundWorker,
-    Worker,
-    current_cell_run,
-    someone_is_there,
-    works_in_foreground,
-)
-from memlab.plots import page
-from memlab.plots.style import ShownFigure
-
-_UNSAVED = (
-    '<div class="memlab-unsaved"><p class="memlab-notice" role="status"><b>Saving the notebook '
-    "will keep an earlier figure, not this one.</b> After a page reload, JupyterLab does not let "
-    "a lab change what is saved. Run this cell again, and then set the controls.</p></div>"
-)
-
-
-class StillPicture:
-    """An output below the lab that follows its figure, and is hidden while the lab is on the page.
-
-    JupyterLab updates an output only in the page that ran its cell, and the kernel is not told
-    when an update is dropped. So each picture has a stamp, and `warning` has a style rule that
-    reveals it whenever the page holds a picture with another stamp.
-    """
-
-    def __init__(self, title: str) -> None:
-        self.warning = w.HTML(layout={"margin": "0"})
-        self._title = title
-        self._name = f"memlab-still-{uuid4().hex}"
-        self._outputs = DisplayHandle()  # one handle updates every cell that shows the lab
-        self._following = False
-        self.update("", "")
-
-    def display(self, follow: bool) -> None:
-        self._outputs.display(self._content, raw=True)
-        self._following |= follow
-
-    def update(self, image: str, settings: str) -> None:
-        """`image` is HTML, and `settings` is text that says what it shows."""
-        stamp = f"memlab-stamp-{crc32((image + settings).encode())}"
-        note = (
-            f"A still picture of the lab “{self._title}”: {settings}. To use its controls, run "
-            "this cell in Jupyter:"
-        )
-        caption = f"<p><i>{escape(note)} <code>memlab lab</code> opens it.</i></p>"
-        self._content = {
-            "text/html": f'<div class="{self._name} {stamp}">{image}{caption}</div>',
-            "text/plain": f"{note} memlab lab opens it.",
-        }
-        if self._following:
-            self._outputs.update(self._content, raw=True)
-        # A saved notebook keeps the picture but not these rules, so there the picture shows.
-        self.warning.value = f"""<style>
-            .{self._name} {{ display: none; }}
-            .jp-OutputArea:has(.{self._name}:not(.{stamp})) .for-{self._name} .memlab-unsaved {{
-                visibility: visible; max-height: 20em; transition: 0s 1s;
-            }}</style><div class="for-{self._name}">{_UNSAVED}</div>"""
-
-
-_STYLE = Path(__file__).with_name("lab.css").read_text(encoding="utf-8")
-_labs: "WeakSet[Lab]" = WeakSet()
+from memlab.labs.controls import Control
+from memlab.labs.screen import Screen, someone_is_there
+from memlab.plots.in_page import embedded
+from memlab.plots.style import setting_in_words
 
 
 class Lab:
-    """Subclasses call `_arrange` once, and `_show_figure` whenever there is a new one."""
-
-    title: str
+    title: ClassVar[str]
+    introduction: ClassVar[str]
+    table: dict[str, Control]  # by the name that `set` takes
+    script: ClassVar[str] = "charts.js"  # its `show` draws the figure
 
     def __init__(self) -> None:
-        self.controls: dict[str, Any] = {}
-        self.figure = w.HTML()  # an Image widget cannot have alt text
-        self.widget = w.VBox(layout={"max_width": "960px", "padding": "0 6px"})
-        self.widget.add_class("memlab-lab")
-        self._lock = threading.RLock()
-        self._still = StillPicture(self.title)
-        self._in_foreground = works_in_foreground()
-        self._workers: list[Worker] = []
-        self._made_in = current_cell_run()
-        self._stop_the_labs_that_this_replaces()
+        self._screens: list[Screen] = []
+        self._work: Iterator[None] | None = None
+        self._stopped = False
+        self._error: Exception | None = None
+
+    def set(self, **changes: Any) -> None:
+        raise NotImplementedError
 
     def wait(self, timeout: float | None = None) -> Any:
-        """Block until background work is done, and raise any error that it met."""
+        """Do the work that is left, and raise any error that it met."""
+        began = time.monotonic()
+        while self._busy:
+            if timeout is not None and time.monotonic() - began > timeout:
+                raise TimeoutError(f"the lab is still working after {timeout} s")
+            self._advance()
+        if self._error:
+            raise self._error
 
-    def _new_worker(
-        self, on_error: Callable[[Exception], None], on_interrupt: Callable[[], None]
-    ) -> Worker:
-        """Only work in the foreground is reached by the kernel's interrupt."""
-        worker = (
-            ForegroundWorker(on_error, on_interrupt) if self._in_foreground else Worker(on_error)
+    def _values(self) -> dict[str, Any]:
+        """What each control shows."""
+        raise NotImplementedError
+
+    def _idle(self) -> dict[str, str]:
+        """The controls that can have no effect now, each with the reason."""
+        return {}
+
+    def _state(self) -> dict[str, Any]:
+        """What `lab.js` shows: the data of a `figure`, a `status`, and perhaps more."""
+        raise NotImplementedError
+
+    def _actions(self) -> dict[str, Callable[..., None]]:
+        """What the page may ask for."""
+        return {"advance": self._advance}
+
+    @property
+    def _busy(self) -> bool:
+        return self._work is not None and not self._stopped
+
+    def _begin(self, work: Iterator[None]) -> None:
+        """In place of any other. It must yield before it compiles, so that the page can say so."""
+        self._work, self._stopped, self._error = work, False, None
+        self._advance()
+
+    def _advance(self) -> None:
+        if self._work is None or self._stopped:
+            return
+        work, self._work = self._work, None  # unless it yields, it is over
+        try:
+            next(work)
+            self._work = work
+        except StopIteration:
+            pass
+        except Exception as error:
+            self._error = error
+        finally:
+            self._show()
+
+    def _show(self) -> None:
+        if self._screens:
+            state = self._state() | {"busy": self._busy, "caption": self._caption()}
+            if self._error:
+                state["status"] = f"Failed. {type(self._error).__name__}: {self._error}"
+            for screen in self._screens:
+                screen.show(state, self._values(), self._idle())
+
+    def _settings_in_words(self) -> str:
+        labels = {name: control.label for name, control in self.table.items()}
+        values = self._values()
+        return "; ".join(setting_in_words(name, values[name], 3, labels) for name in labels) + "."
+
+    def _caption(self) -> str:
+        return (
+            f"A still of the lab “{self.title}”. {self._settings_in_words()} To use its controls, "
+            "run this cell in Jupyter: memlab lab opens it."
         )
-        self._workers.append(worker)
-        return worker
-
-    def _replaced(self) -> None:
-        """Its cell has been run again, so it must leave no work going on."""
-
-    def _stop_the_labs_that_this_replaces(self) -> None:
-        if now := self._made_in:
-            for lab in list(_labs):
-                if lab._made_in and lab._made_in.cell == now.cell and lab._made_in != now:
-                    lab._made_in = None
-                    lab._replaced()
-
-    def _arrange(self, introduction: str, *rows: w.Widget) -> None:
-        """One of the `rows` is the figure. With no kernel, it is the only one that shows."""
-        no_kernel = w.HTML(
-            f'<style>{_STYLE}</style><p class="memlab-notice" role="status"><b>The lab '
-            f"“{self.title}” has no kernel.</b> This is its last figure. To use its controls, "
-            "run its cell again.</p>"
-        )
-        heading, at = w.HTML(f"<p><b>{self.title}.</b> {introduction}</p>"), rows.index(self.figure)
-        self.widget.children = (
-            no_kernel.add_class("memlab-no-kernel"),
-            _needing_a_kernel(heading, *rows[:at]),
-            self._still.warning,
-            self.figure,
-            _needing_a_kernel(*rows[at + 1 :]),
-        )
-        _labs.add(self)
-
-    def _as_html(self, figure: ShownFigure, alt: str) -> str:
-        self._drawn = figure, alt
-        return figure.as_html(alt)
-
-    def _show_figure(self, image: str, settings: str | None = None) -> None:
-        """Show a figure's `_as_html`. Its still copy names `settings`, or else the controls."""
-        if settings is None:
-            settings = ", ".join(f"{x.description} {x.value}" for x in self.controls.values())
-        with self._lock:
-            self.figure.value = image
-            self.figure.remove_class("memlab-outdated")
-            self._still.update(image, settings)
-            self._settings_shown = settings
 
     def _ipython_display_(self) -> None:
-        if live := someone_is_there():
-            DisplayHandle().display(self.widget)
-        else:
+        if not (live := someone_is_there()):
             self.wait()
-            self._still.update(page.picture(*self._drawn), self._settings_shown)
-        with self._lock:
-            self._still.display(follow=live)
-        for worker in self._workers:
-            worker.shown()
+        state, caption = self._state(), self._caption()
+        words = f"<p>{escape(state.get('headline', ''))}</p><p><small>{escape(caption)}</small></p>"
+        figure = embedded(self.script, state["figure"]) if state["figure"] else ""
+        still = {
+            "text/html": f"<figure>{figure}<figcaption>{words}</figcaption></figure>",
+            "text/plain": caption,
+        }
+        if live:
+            self._open().display(still)
+        else:
+            display(still, raw=True)
 
-
-def _needing_a_kernel(*rows: w.Widget) -> w.VBox:
-    return w.VBox(rows).add_class("memlab-needs-kernel")
-
-
-@atexit.register
-def _mark_as_exited() -> None:
-    # ipywidgets notices a restart, but not a shutdown.
-    for lab in list(_labs):
-        lab.widget.add_class("memlab-exited")
+    def _open(self) -> Screen:
+        heading = f"<p><b>{self.title}.</b> {self.introduction}</p>"
+        actions = self._actions() | {"set": self.set}
+        screen = Screen(heading, self.table, self.script, actions, self._screens.remove)
+        self._screens.append(screen)
+        self._show()
+        return screen

@@ -1,6 +1,6 @@
 """`memlab.plot`: results, studies and recordings as matplotlib figures."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import combinations, cycle
 from textwrap import fill
@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 
 from memlab import registry
 from memlab.errors import SettingsError, in_brief
-from memlab.plots import style
-from memlab.plots.panels import METRICS, training_metric
+from memlab.figures import Chart
+from memlab.plots import drawing, style
+from memlab.plots.charts import METRICS, training_of
 from memlab.runs.results import Result, in_a_sentence, out_of
 from memlab.settings.allowed import OneOf
 from memlab.studies.study import Arm, Study, arms_of, varied
@@ -35,7 +36,7 @@ def plot(result: Any, *panels: str, ax: Axes | None = None) -> Figure:
     if isinstance(result, Result) and ax is None:
         if panels:
             raise SettingsError(f"panels must be left out, except for a study; got {panels!r}")
-        return getattr(_own(result.settings), "figure", _diagnostics)(result)
+        return drawing.figure(*getattr(_own(result.settings), "figure", _diagnostics)(result))
     if isinstance(result, Study):
         return _figure(result, panels, ax)
     if not isinstance(result, Mapping):
@@ -51,15 +52,11 @@ def _own(settings: Any) -> Any:
     return experiment.part("plots") if "plots" in experiment.modules() else None
 
 
-def _diagnostics(result: Result) -> Figure:
+def _diagnostics(result: Result) -> tuple[list[Chart], str]:
     """For an experiment with no figure of its own: the return in training, and how PPO fared."""
-    figure, axes = style.new_figure(3, 2, panel=(3.8, 2.8))
-    for ax, metric in zip(axes, METRICS, strict=True):
-        training_metric(ax, result, metric)
     s, final = result.settings, result.for_study()["scores"][-1]
     title = f"{s.changed('seed')!r}: final mean return {final:.4g} (seed {s.seed} only)"
-    figure.suptitle(title, parse_math=False, wrap=True)
-    return figure
+    return [training_of(result, metric) for metric in METRICS], title
 
 
 def _arms(given: Any) -> list[Arm]:
@@ -126,8 +123,12 @@ def _panels(study: Study, labels: Sequence[str] | None) -> list[dict[str, Any]]:
             return [{"grid": on_request["grid"]}, on_request | usual]
     if len(study.arms) == 1:
         own = getattr(_own(study.arms[0].settings), "PANELS", {})
-        on_request |= {name: partial(panel, arm=study.arms[0]) for name, panel in own.items()}
+        on_request |= {name: partial(_own_panel, x, study.arms[0]) for name, x in own.items()}
     return [usual, on_request]
+
+
+def _own_panel(chart: Callable[[Arm], Chart], arm: Arm, ax: Axes) -> None:
+    drawing.draw(ax, chart(arm))
 
 
 def labels_of(arms: Sequence[Arm], diverged: Sequence[Any] = ()) -> list[str]:

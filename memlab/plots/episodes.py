@@ -5,15 +5,13 @@ from typing import Any
 
 import jax
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
-from matplotlib.patches import Rectangle
 
 from memlab.envs.batch import nearest_allowed, reset_all, step_all
 from memlab.envs.task import Moment, Task, TaskScene
 from memlab.errors import SettingsError, in_brief
+from memlab.figures import Axis, Cells, Chart, Dots, Path, box, places, rows
 from memlab.plots import style
-from memlab.plots.animation import Recording, Scene
+from memlab.plots.animation import Recording, Scene, drawn_by
 from memlab.plots.style import ShownFigure
 from memlab.runs.results import Numbers, Result
 from memlab.settings.allowed import Whole
@@ -41,22 +39,22 @@ class Episode(Recording):
         if own := scene_of(self.env):
             guesses, visible = advice_in(self.env, self.observations)
 
-            def draw(ax: Axes, step: int) -> str:
+            def draw(step: int) -> tuple[Chart, str]:
                 state = jax.tree.map(lambda x: x[step], self.states)
                 so_far = slice(step - state.position, step + 1)
                 now = Moment(state, self.actions[so_far], guesses[so_far], visible[step], "Oracle")
-                words = own.draw(ax, now)
-                return f"Trial {state.trial + 1}, {words}" if words else self._so_far(step)
+                chart, words = own.draw(now)
+                return chart, f"Trial {state.trial + 1}, {words}" if words else self._so_far(step)
 
-            return Scene(draw, len(self.rewards), own.seconds_a_step, own.inches)
+            return Scene(draw, len(self.rewards), own.seconds_a_step)
         if not (picture := _picture_of(self.env, self.observations.shape[1])):
             return None
 
-        def frame(ax: Axes, step: int) -> str:
-            picture[0](ax, jax.tree.map(lambda x: x[step], self.states), self.observations[step])
-            return self._so_far(step)
+        def frame(step: int) -> tuple[Chart, str]:
+            state = jax.tree.map(lambda x: x[step], self.states)
+            return picture[0](state, self.observations[step]), self._so_far(step)
 
-        return Scene(frame, len(self.rewards), *picture[1:])
+        return Scene(frame, len(self.rewards), picture[1])
 
     def _so_far(self, step: int) -> str:
         earned = self.rewards[: step + 1].sum()
@@ -132,8 +130,10 @@ def scene_of(env: Any) -> TaskScene | None:
     if not isinstance(task := getattr(env, "task", None), Task):
         return None
     if type(task).draw is Task.draw:
-        return task.scene(env.advisers)
-    return TaskScene(lambda ax, now: task.draw(ax, now.state.world, now.state.own) or "")  # type: ignore[func-returns-value]
+        return task.scene()
+    return TaskScene(
+        lambda now: (drawn_by(lambda ax: task.draw(ax, now.state.world, now.state.own)), "")
+    )
 
 
 def advice_in(env: Any, observations: Any) -> tuple[Numbers, Numbers]:
@@ -149,33 +149,35 @@ def advice_in(env: Any, observations: Any) -> tuple[Numbers, Numbers]:
     return np.where(visible[..., None], guesses, -1), visible
 
 
-def _picture_of(env: Any, observation_size: int) -> tuple[Any, ...] | None:
-    """How to draw a state and its observation, and then the rest of a `Scene`."""
+def _picture_of(env: Any, observation_size: int) -> tuple[Any, float] | None:
+    """How to draw a state and its observation, and the seconds for each step."""
     if hasattr(env, "draw"):
-        return (lambda ax, state, _: env.draw(ax, state),)
+        return lambda state, _: drawn_by(lambda ax: env.draw(ax, state)), 0.4
     if "CartPole" in f"{env} {getattr(env, 'name', '')}" and observation_size == 4:
-        return _cart_and_pole, 0.02, (4.4, 2.2)
+        return _cart_and_pole, 0.02
     if hasattr(env, "floor_plan"):
-        return lambda ax, state, _: _walker(ax, *env.floor_plan(state)), 0.6
+        return lambda state, _: _walker(*env.floor_plan(state)), 0.6
     if hasattr(env, "env_map"):
-        return lambda ax, state, _: _walker(ax, np.asarray(env.env_map), state.pos, state.goal), 0.2
+        return lambda state, _: _walker(np.asarray(env.env_map), state.pos, state.goal), 0.2
     if len(shape := _grid_shape(env)) > 1:
-        return lambda ax, _, seen: _grid(ax, seen.reshape(*shape[:2], -1)), 0.15
+        return lambda _, seen: _grid(seen.reshape(*shape[:2], -1)), 0.15
     return None
 
 
-def _cart_and_pole(ax: Axes, state: Any, seen: Any) -> None:
+def _cart_and_pole(state: Any, seen: Any) -> Chart:
     x, _, angle, _ = seen
-    ax.plot([-2.4, 2.4], [0, 0], color=style.GREY, marker="|")
-    ax.add_patch(Rectangle((x - 0.25, 0), 0.5, 0.25, color=style.BLUE))
-    ax.plot([x, x + np.sin(angle)], [0.25, 0.25 + np.cos(angle)], color=style.ORANGE, linewidth=5)
-    ax.set(xlim=(-2.7, 2.7), ylim=(-0.2, 1.5), aspect="equal")
+    marks = [
+        Path([(-2.4, 0.1), (-2.4, 0), (2.4, 0), (2.4, 0.1)], "grey"),
+        Path([(x, 0.2), (x + np.sin(angle), 0.2 + np.cos(angle))], "orange", 7),
+        Path(box(x - 0.25, 0, 0.5, 0.25), "blue", 0),
+    ]
+    return Chart(marks, Axis("", -2.7, 2.7), Axis("", -0.2, 1.5), square=True)
 
 
-def _walker(ax: Axes, floor: Any, at: Any, goal: Any) -> None:
-    ax.imshow(floor, cmap="gray", vmin=-1, vmax=1.1)
-    ax.plot(goal[1], goal[0], "*", color=style.ORANGE, markersize=16)
-    ax.plot(at[1], at[0], "o", color=style.BLUE, markersize=11)
+def _walker(floor: Any, at: Any, goal: Any) -> Chart:
+    cells = Cells([["pale_blue" if free else "grey" for free in row] for row in floor])
+    marks = [cells, Dots([goal[::-1]], "orange", 10), Dots([at[::-1]], "blue", 7)]
+    return Chart(marks, places(len(floor[0])), rows(len(floor)), square=True)
 
 
 def _grid_shape(env: Any) -> tuple[int, ...]:
@@ -189,9 +191,9 @@ def _grid_shape(env: Any) -> tuple[int, ...]:
     return shape if is_picture else ()
 
 
-def _grid(ax: Axes, channels: Any) -> None:
-    picture = np.full((*channels.shape[:2], 3), 0.94)
-    for index, strength in enumerate(np.moveaxis(np.clip(abs(channels), 0, 1), -1, 0)[..., None]):
-        colour = np.array(to_rgb(style.COLOURS[index % len(style.COLOURS)]))
-        picture += strength * (colour - picture)
-    ax.imshow(picture)
+def _grid(channels: Any) -> Chart:
+    """Each place has the colour of its strongest channel. A single channel is a heat map."""
+    colours = np.resize(["blue", "orange", "green", "red", "pink", "sky"], channels.shape[-1])
+    fills = np.where(channels.any(axis=-1), colours[abs(channels).argmax(axis=-1)], "pale_blue")
+    cells = Cells(np.clip(channels[..., 0], -1, 1) if len(colours) == 1 else fills)
+    return Chart([cells], places(fills.shape[1]), rows(len(fills)), square=True)

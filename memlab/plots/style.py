@@ -1,15 +1,13 @@
 """What every figure shares: its canvas, its colours, and how a band over seeds is drawn."""
 
-import base64
 import io
-from html import escape
 from itertools import groupby
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import get_named_colors_mapping
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
@@ -23,16 +21,15 @@ PINK, SKY, GREY, INK = "#CC79A7", "#56B4E9", "#767676", "#222222"
 COLOURS = (BLUE, ORANGE, GREEN, RED, PINK, SKY, INK)
 MARKERS = "osD^vP"
 SCORE = "Score (correct symbols)"
-RIGHT, WRONG = "#cfe8f7", "#f8d9c4"
-
-# A task draws its own scene, and imports nothing from here, so it asks for these by name.
-_NAMED = {"blue": BLUE, "orange": ORANGE, "red": RED, "grey": GREY, "ink": INK}
-for _name, _colour in (_NAMED | {"right": RIGHT, "wrong": WRONG}).items():
-    get_named_colors_mapping()[f"memlab:{_name}"] = _colour
+# What a chart's data may call a colour. The last three are pale, to stand behind letters.
+NAMED = dict(
+    blue=BLUE, orange=ORANGE, green=GREEN, red=RED, pink=PINK, sky=SKY, grey=GREY, ink=INK,
+    pale_blue="#cfe8f7", pale_orange="#f8dcb4", pale_green="#bfe6d6",
+)  # fmt: skip
 
 
 class ShownFigure(Figure):
-    """A figure that a notebook shows by itself. With no pyplot, any thread can draw it."""
+    """A figure that a notebook shows by itself, with no pyplot to keep it alive."""
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
@@ -45,15 +42,6 @@ class ShownFigure(Figure):
         fonts = {} if hasattr(fname, "savefig") else {"pdf.fonttype": 42, "ps.fonttype": 42}
         with matplotlib.rc_context(fonts):
             super().savefig(fname, **options)
-
-    def as_html(self, alt: str) -> str:
-        """An image with alt text. Its size is given, so a page does not jump when it changes."""
-        width, height = self.bbox.size.astype(int)
-        png = base64.b64encode(self._repr_png_()).decode()
-        return (
-            f'<img alt="{escape(alt)}" width="{width}" height="{height}" '
-            f'style="max-width: 100%; height: auto" src="data:image/png;base64,{png}">'
-        )
 
 
 def new_figure(
@@ -69,9 +57,9 @@ def new_figure(
     return figure, axes
 
 
-def ordered_colours(count: int) -> Any:
+def ordered_colours(count: int) -> list[str]:
     """Dark to light: generations always use this scale, and so do other ordered things."""
-    return matplotlib.colormaps["viridis"](np.linspace(0.1, 0.85, count))
+    return list(map(to_hex, matplotlib.colormaps["viridis"](np.linspace(0.2, 0.85, count))))
 
 
 def band(ax: Axes, x: ArrayLike, by_seed: ArrayLike, **style: Any) -> Line2D:

@@ -1,12 +1,12 @@
-"""The panels on the world model."""
-
-from typing import Any
+"""The charts on the world model."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from memlab.plots import panels, style
-from memlab.plots.style import ShownFigure
+from memlab import figures
+from memlab.figures import Axis, Cells, Chart, Line, Path
+from memlab.intervals import mean_interval
+from memlab.plots import charts, drawing
 from memlab.runs.results import Numbers
 from memlab.studies import Arm
 from memlab.world_model import EVALUATIONS, MAZE, WorldModel, WorldModelResult
@@ -14,36 +14,26 @@ from memlab.world_model import EVALUATIONS, MAZE, WorldModel, WorldModelResult
 _MOST_ROWS = 10
 
 
-def figure(result: WorldModelResult) -> ShownFigure:
-    figure, (returns, loss, real, imagined) = style.new_figure(2, 2, (4.8, 3.2))
-    evaluations(returns, Arm.from_results([result]))
-    panels.training_metric(loss, result, "kl")
-    loss.set_title("The model's surprise")
-    rollouts(real, imagined, result)
-    figure.suptitle(f"Learning in a world model (seed {result.settings.seed} only)")
-    return figure
+def figure(result: WorldModelResult) -> tuple[list[Chart], str]:
+    surprise = charts.training_of(result, "kl", "The model's surprise")
+    drawn = [evaluations(Arm.from_results([result])), surprise, *real_and_imagined(result)]
+    return drawn, f"Learning in a world model (seed {result.settings.seed} only)"
 
 
-def evaluations(ax: Axes, arm: Arm) -> None:
-    settings, total = arm.settings.as_dict(), arm.settings.training.steps
-    looks = ({"marker": "o"}, {"marker": "s", "ls": "--"}, {"color": style.GREY, "ls": ":"})
+def evaluations(arm: Arm) -> Chart:
+    s, lines = arm.settings, []
+    looks = ("blue", "dots"), ("orange", "dashes"), ("grey", "dotted")
     for (name, label), look in zip(WorldModel.contenders.items(), looks, strict=True):
         returns = arm.by_seed[f"evaluations/{name}"]
-        steps = np.arange(1, returns.shape[1] + 1) * total / EVALUATIONS
-        style.band(ax, steps, returns, label=label, markersize=3.5, **look)
-    style.steps_axis(ax, total * 1.02)
-    ax.set(title=task_name(settings), ylabel="Return in evaluation")
-    style.legend(ax)
+        steps = np.arange(1, returns.shape[1] + 1) * s.training.steps / EVALUATIONS
+        lines.append(Line(steps, mean_interval(returns), label, *look))
+    task = f"{s.env}, corridor of {s.corridor}" if s.env == MAZE else f"{s.env}, from {s.library}"
+    x = charts.steps_axis(s.training.steps * 1.02)
+    return Chart(lines, x, Axis("Return in evaluation"), task)
 
 
-def task_name(settings: dict[str, Any]) -> str:
-    if settings["env"] == MAZE:
-        return f"{MAZE}, corridor of {settings['corridor']}"
-    return f"{settings['env']}, from {settings['library']}"
-
-
-def rollouts(real: Axes, imagined: Axes, result: WorldModelResult) -> None:
-    """Episodes end to end, with a row for each number. Both panels use the real rows' ranges."""
+def real_and_imagined(result: WorldModelResult) -> list[Chart]:
+    """Episodes end to end, with a row for each number. Both charts use the real rows' ranges."""
     playing = result.rollouts["playing"].T
     size = result.rollouts["real"]["observation"].shape[-1]
     names = [f"seen {n}" for n in range(size)]
@@ -57,17 +47,22 @@ def rollouts(real: Axes, imagined: Axes, result: WorldModelResult) -> None:
 
     truth = rows(result.rollouts["real"])
     largest = np.abs(truth).max(axis=1, keepdims=True)
-    for ax, name in ((real, "real"), (imagined, "imagined")):
+    x = figures.places(playing.sum(), label=f"Steps of {len(playing)} episodes (blue +, red −)")
+    y = figures.rows(len(truth), [*names, "reward", "goes on"])
+    ends = np.cumsum(playing.sum(axis=1))[:-1] - 0.5
+    between = [Path([(end, y.low), (end, y.high)], "orange") for end in ends]
+
+    def chart(name: str, title: str) -> Chart:
         shown = rows(result.rollouts[name]) / np.where(largest > 0, largest, 1)
-        ax.imshow(shown, cmap="RdBu", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
-        for end in np.cumsum(playing.sum(axis=1))[:-1]:
-            ax.axvline(end - 0.5, color=style.ORANGE, linewidth=1.5)
-        ax.set_yticks(range(len(truth)), [*names, "reward", "goes on"], fontsize=8)
-        ax.set_xlabel(f"Steps of {len(playing)} episodes (blue +, red −)")
-        ax.locator_params(axis="x", integer=True)
-        ax.grid(False)
-    real.set_title("Real")
-    imagined.set_title("Imagined from each opening")
+        return Chart([Cells(shown.clip(-1, 1)), *between], x, y, title)
+
+    return [chart("real", "Real"), chart("imagined", "Imagined from each opening")]
+
+
+def rollouts(real: Axes, imagined: Axes, result: WorldModelResult) -> None:
+    """Draw `real_and_imagined` in a figure of your own."""
+    for ax, chart in zip((real, imagined), real_and_imagined(result), strict=True):
+        drawing.draw(ax, chart)
 
 
 PANELS = {"evaluations": evaluations}

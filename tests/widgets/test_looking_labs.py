@@ -2,36 +2,34 @@ import nbformat
 import numpy as np
 import pytest
 from nbclient import NotebookClient
+from pages import Page
 
+import memlab
 from memlab import SettingsError, studies
 from memlab.cli.lab import copy_notebooks
 from memlab.widgets import LineageLab, PlayLab
 
 
-def test_playing_a_whole_game():
-    lab = PlayLab(oracle_prob=1, seed=0)
-    sequence = lab._state.sequence
-    for score in (2, 0, 24, 1):
-        assert not lab.over
-        if score == 2:
-            assert f"<b>{' '.join('ABC'[sequence[0]] * 3)}</b>" in lab.board.value
-        if score == 1:
-            assert "No adviser is visible" in lab.board.value
-            assert lab.history.value == ""
-        for symbol in sequence[:score]:
-            lab.symbols[symbol].click()
-        if score < 24:
-            lab.symbols[(sequence[score] + 1) % 3].click()
-    assert lab.scores == [2, 0, 24, 1]
-    assert all(button.disabled for button in lab.symbols)
-    assert lab.agent_scores[0] > 15  # it follows these perfect advisers
-    lab.new_game()
-    assert (lab.scores, lab.over) == ([], False)
-    assert not np.array_equal(lab._state.sequence, sequence)
+def figure(page):
+    return page.states()[-1]["figure"]
+
+
+def test_games_have_the_advisers_that_the_slider_asks_for_and_an_agent_that_uses_them(compilations):
+    page = Page(PlayLab(oracle_prob=1, seed=0))
+    assert page["compiling"] and "Dealing" in page["status"]
+    for game in (games := figure(page)["games"]):
+        assert game["advice"][0] == [[symbol] * 3 for symbol in game["sequence"]]
+        assert np.all(np.equal(game["advice"][-1], -1))
+        assert game["agent"][0] > 15  # it follows these perfect advisers
+    assert figure(page.ask("deal"))["games"] != games == figure(Page(PlayLab(1, seed=0)))["games"]
+    with compilations() as compiled:
+        games = figure(page.move(oracle_prob=0))["games"]
+    assert compiled == []
+    assert all(game["accuracy"] == pytest.approx([1 / 3] * 3, abs=1e-5) for game in games)
 
 
 def test_a_symbol_found_in_one_generation_is_told_to_the_next():
-    record = LineageLab().record
+    record = memlab.record(studies.agent("slots"), lineage=True)
     found = np.flatnonzero(record.found_in == 1)
     told = record.advice[2, :, 0, :, -1] == record.sequence  # by the best elder, in trial 1
     heard = record.playing[2, :, 0] & np.isin(np.arange(24), found)
@@ -39,49 +37,39 @@ def test_a_symbol_found_in_one_generation_is_told_to_the_next():
     assert told[heard].mean() > 0.7
 
 
-def test_stepping_crosses_trials_and_generations_and_stops_at_the_ends():
-    lab = LineageLab()
-    lab.controls["trial"].value = 4
-    generation, _, _, position = lab.at
-    assert position == lab.record.playing[lab.at[:3]].sum() - 1
-    before = lab.figure.value
-    lab.forward.click()
-    assert (lab.at[0], *lab.at[2:]) == (generation + 1, 0, 0)
-    assert (
-        f"Generation {generation + 2}, trial 1, position 1. The elders said" in lab.narration.value
-    )
-    lab.back.click()
-    assert lab.figure.value == before
-    lab.step(-10_000)
-    assert (lab.at[0], *lab.at[2:]) == (0, 0, 0)
-    sequence = lab.record.sequence
-    lab.controls["sequence"].value = 2
-    assert not np.array_equal(lab.record.sequence, sequence)
-
-
-def test_recording_a_new_sequence_shows_a_sign_until_it_is_drawn(monkeypatch):
-    lab, meanwhile = LineageLab(), []
-
-    def record(*_):
-        meanwhile.extend([lab.narration.value, lab.figure._dom_classes])
-        return lab.record
-
-    monkeypatch.setattr("memlab.experiments.in_context.lineage_lab.record_lineage", record)
-    lab.controls["sequence"].value = 2
-    assert "Running the generations on sequence 2" in meanwhile[0]
-    assert "memlab-outdated" in meanwhile[1]
-    assert "The elders said" in lab.narration.value
-    assert "memlab-outdated" not in lab.figure._dom_classes
+def test_the_lineage_lab_shows_the_chosen_member_on_the_chosen_sequence():
+    page = Page(LineageLab())
+    before = figure(page)
+    assert "Running the generations" in page.move(sequence=2, member=3)["status"]
+    record, steps = memlab.record(studies.agent("slots"), 1, lineage=True), figure(page)
+    assert before["worlds"] != steps["worlds"] == record.worlds.tolist()
+    for generation, life in enumerate(steps["lives"]):
+        for trial, shown in enumerate(life):
+            at = generation, record.best_first[generation, 2], trial
+            assert shown["action"] == record.action[at][record.playing[at]].tolist()
+    with pytest.raises(SettingsError, match="member must be a whole number from 1 to 3"):
+        page.lab.set(member=4)
 
 
 def test_a_gru_can_be_looked_into_and_other_results_are_refused():
-    assert LineageLab(studies.agent("gru")).record.memory.shape == (8, 3, 4, 24, 64)
+    steps = figure(Page(LineageLab(studies.agent("gru"))))
+    assert np.shape(steps["lives"][0][0]["memory"])[1:] == (1, 64)
     with pytest.raises(SettingsError, match="result must be that of an InContext run"):
         LineageLab(studies.agent("cartpole"))
 
 
+def test_each_labs_cell_runs_alone_after_a_restart(tmp_path):
+    copy_notebooks(tmp_path)
+    _, *cells = (
+        x for x in nbformat.read(tmp_path / "labs.ipynb", 4).cells if x.cell_type == "code"
+    )
+    assert len(cells) == 12
+    for cell in cells:
+        exec(cell.source, {})
+
+
 @pytest.mark.slow
-def test_with_no_one_there_the_notebook_holds_pictures_and_no_widgets(tmp_path):
+def test_with_no_one_there_the_notebook_holds_figures_and_no_widgets(tmp_path):
     copy_notebooks(tmp_path)
     notebook = NotebookClient(nbformat.read(tmp_path / "labs.ipynb", 4), timeout=300).execute()
     outputs = [
@@ -90,8 +78,9 @@ def test_with_no_one_there_the_notebook_holds_pictures_and_no_widgets(tmp_path):
     assert len(outputs) == 12
     for output in outputs:
         assert output.keys() == {"text/html", "text/plain"}
-        assert "base64,iVBOR" in output["text/html"]
-        assert "<code>memlab lab</code>" in output["text/html"]
+        assert '<script type="module">' in output["text/html"]
+        assert "memlab lab opens it" in output["text/html"]
+    assert "widgets" not in notebook.metadata
 
 
 def test_a_students_copy_is_never_overwritten(tmp_path):

@@ -6,15 +6,14 @@ On another processor a seed acts like a new one, so the bounds leave room for an
 import re
 from pathlib import Path
 
-import ipywidgets as w
 import jupytext
 import numpy as np
 import pytest
+from pages import Page
 
 from memlab import InContext, InWeights, studies, widgets
 from memlab.accumulation.baselines import ideal_scores
-from memlab.labs.training import TrainingLab
-from memlab.labs.workers import Worker
+from memlab.experiments.in_context.boards import deal
 from memlab.runs.in_progress import RunInProgress
 from memlab.runs.results import pooling, training_curve
 from memlab.widgets import (
@@ -25,7 +24,6 @@ from memlab.widgets import (
     InWeightsLab,
     LineageLab,
     MemoryLab,
-    PlayLab,
     PPOLab,
     WorldModelLab,
 )
@@ -34,20 +32,12 @@ ROOT = Path(__file__).parents[2]
 
 
 def move(lab, **values):
-    """Set controls as a hand would, and so only to values at which they can stop."""
-    for name, value in values.items():
-        control = lab.controls[name]
-        assert not control.disabled
-        if not isinstance(control, w.Dropdown | w.SelectionSlider):
-            stops = np.arange(control.min, control.max + control.step / 2, control.step)
-            stops = 10**stops if isinstance(control, w.FloatLogSlider) else stops
-            [value] = [x.item() for x in stops if float(f"{x:.2g}") == value]
-        control.value = value
+    Page(lab).move(**values).ask("close")
     return lab
 
 
 def three_seeds(lab):
-    lab.panel.add_seeds.click()
+    lab.add_seeds()
     lab.wait()
     assert len(lab.results) == 3
     return lab.results
@@ -64,40 +54,29 @@ def lab_in_chapter(name, kind):
     return eval(code.splitlines()[-1], {kind: getattr(widgets, kind)})
 
 
-@pytest.fixture(autouse=True)
-def no_painting(monkeypatch):
-    """Drawing every frame of a run costs about as much as training it."""
-    monkeypatch.setattr(TrainingLab, "_paint", lambda *_: None)
-
-
-@pytest.fixture
-def no_training(monkeypatch):
-    """Labs neither train nor draw. For the play lab, and where a shipped study has the answer."""
-    monkeypatch.setattr(Worker, "submit", lambda *_: None)
-
-
 # Be the learner: notebook 5.
 
 
-def play_with_notes(lab):
+def play_with_notes(game):
     """Follow the best adviser, but never forget a right symbol or repeat a wrong one."""
-    lab.new_game()
-    possible = [list("ABC") for _ in range(24)]
-    while not lab.over:
-        left = possible[int(re.search(r"position (\d+)", lab.board.value)[1]) - 1]
-        best = re.search(r"say <b>. . (.)</b>", lab.board.value)
-        guess = best[1] if best and best[1] in left else left[0]
-        lab.symbols["ABC".index(guess)].click()
-        left[:] = [x for x in left if (x == guess) == ("was right" in lab.board.value)]
-    return lab.scores[-1]
+    possible = [[0, 1, 2] for _ in game["sequence"]]
+    for advice in game["advice"]:
+        score = 0
+        for left, (*_, best), truth in zip(possible, advice, game["sequence"], strict=True):
+            guess = best if best in left else left[0]
+            left[:] = [x for x in left if (x == guess) == (guess == truth)]
+            if guess != truth:
+                break
+            score += 1
+    return score
 
 
-def test_a_player_beats_the_ideal_learner_with_good_advisers_and_only_by_luck_without(no_training):
-    lab, ideal = PlayLab(seed=0), ideal_scores(3, 24, 4)[-1]
-    lab.oracle_prob.value = 0.9
-    helped = [play_with_notes(lab) for _ in range(40)]
-    lab.oracle_prob.value = 0
-    alone = [play_with_notes(lab) for _ in range(100)]
+def test_a_player_beats_the_ideal_learner_with_good_advisers_and_only_by_luck_without():
+    ideal = ideal_scores(3, 24, 4)[-1]
+    helped, alone = (
+        [play_with_notes(game) for seed in range(deals) for game in deal(p, seed)["games"]]
+        for p, deals in ((0.9, 4), (0, 9))
+    )
     assert np.mean(helped) > 2 * ideal
     assert abs(np.mean(alone) - ideal) < 0.7
     assert 0.2 < np.mean(np.array(alone) > ideal) < 0.6
@@ -218,18 +197,19 @@ def test_the_symbols_that_the_notebook_asks_for_are_found_and_then_told():
     notebook = (ROOT / "memlab/notebooks/labs.ipynb").read_text(encoding="utf-8")
     asked = re.search(r"generation (\d) discovered.*generation (\d) was told", notebook)
     finder, pupil = map(int, asked.groups())
-    lab = LineageLab()
+    page = Page(LineageLab())
+    page.wait()
+    steps = page["figure"]
     # An elder is kept as its last trial began, so what it found in that trial is not passed on.
-    known = lab.record.right[finder - 1, lab.record.best_first[finder - 1, 0], :-1].any(axis=0)
-    positions = np.flatnonzero(known & (lab.record.found_in == finder - 1)) + 1
+    known = max(len(trial["action"]) - 1 for trial in steps["lives"][finder - 1][:-1])
+    positions = [n for n in range(known) if steps["found"][n] == finder - 1]
     assert len(positions) > 0
-    for position in positions[[0, -1]]:
-        symbol = "ABC"[lab.record.sequence[position - 1]]
-        words = move(lab, generation=pupil, trial=1, position=position).narration.value
-        assert re.search(rf"elders said ., ., {symbol}\..*found by generation {finder}", words)
-        words = move(lab, trial=4, position=position).narration.value
-        assert f"No adviser was visible. The learner chose {symbol}" in words
-    finders = [set(move(lab, sequence=n).record.found_in) for n in lab.controls["sequence"].options]
+    first, *_, last = steps["lives"][pupil - 1]
+    for position in (positions[0], positions[-1]):
+        symbol = steps["worlds"][0][position]
+        assert first["advice"][position][-1] == first["action"][position] == symbol
+        assert (last["advice"][position], last["action"][position]) == ([-1] * 3, symbol)
+    finders = [set(page.move(sequence=n).states()[-1]["figure"]["found"]) for n in range(1, 11)]
     assert any(set(range(8)) - found for found in finders)  # not every generation discovers
 
 
@@ -237,7 +217,7 @@ def test_the_symbols_that_the_notebook_asks_for_are_found_and_then_told():
 
 
 def test_a_few_members_outrun_the_ideal_learner_and_a_little_noise_undoes_many(monkeypatch):
-    monkeypatch.setattr(RunInProgress, "advance", lambda *_: pytest.fail("the lab trained"))
+    monkeypatch.setattr(RunInProgress, "_train", lambda *_: pytest.fail("the lab trained"))
     lab, ideal = CultureLab(), ideal_scores(3, 48, 24)[-1]
 
     def final(**values):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from memlab import studies
-from memlab.labs.drawing import View
+from memlab.labs.history import Earlier
+from memlab.labs.view import View
 from memlab.runs.results import in_a_sentence
 from memlab.widgets import GoalsLab, InWeightsLab, TourLab
 
@@ -29,7 +30,8 @@ def five_seeds(lab, study):
 
 
 def lines(lab, view):
-    return {x.get_label(): x.get_ydata() for ax in lab._draw(view).axes for x in ax.lines}
+    marks = (x for chart in type(lab).draw(view) for x in chart.marks if hasattr(x, "look"))
+    return {x.label: x.y.mean if isinstance(x.y, tuple) else x.y for x in marks}
 
 
 @each_world
@@ -50,7 +52,7 @@ def test_an_earlier_run_is_drawn_only_beside_the_references_of_its_own_worlds(ki
     noisy = replace(first, settings=first.settings.changed(copy_noise=0.5))
 
     def earlier(*shown):
-        view = View(shown[0].settings, shown, earlier=(noisy,))
+        view = View(shown[0].settings, shown, earlier=[Earlier((noisy,), "green")])
         return [label for label in lines(lab, view) if label.startswith("Earlier")]
 
     assert earlier(first) == ["Earlier: copy noise 0.5"]
@@ -59,7 +61,7 @@ def test_an_earlier_run_is_drawn_only_beside_the_references_of_its_own_worlds(ki
 
 def test_one_long_life_is_drawn_for_the_same_seeds_as_the_generations():
     lab, label = InWeightsLab(), "One lifetime, same steps"
-    [run], [alone] = lab.results, lab._view.controls
+    [run], [alone] = lab.results, lab._view().controls
     luckier = replace(alone, measured={name: x + 2 for name, x in alone.measured.items()})
 
     def one_life(results, controls):
@@ -81,6 +83,6 @@ def test_in_a_changing_world_the_tour_lab_draws_each_generations_own_references(
     moved = replace(
         run, settings=run.settings.changed(change=0.5), measured=run.measured | changing
     )
-    drawn = lines(lab, View(moved.settings, (moved, moved), earlier=(run,)))
-    assert drawn["Shortest tour"][:count] == pytest.approx(run.references["shortest_tour"] + steps)
+    drawn = lines(lab, View(moved.settings, (moved, moved), earlier=[Earlier((run,), "green")]))
+    assert drawn["Shortest tour"][::2] == pytest.approx(run.references["shortest_tour"] + steps)
     assert not any(label.startswith("Earlier") for label in drawn)

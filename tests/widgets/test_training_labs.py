@@ -1,21 +1,23 @@
-import html
+import gc
+import json
 import re
 import threading
+import weakref
 from dataclasses import replace
-from types import SimpleNamespace
 from uuid import uuid4
 
+import ipywidgets
 import numpy as np
 import pytest
-from IPython.display import DisplayHandle
+from pages import Page, lines_of
 
 import memlab
 from memlab import PPO, InContext, RunError, SettingsError, widgets
-from memlab.labs.drawing import View
+from memlab.cli import main
+from memlab.labs.training import TrainingLab
 from memlab.runs.in_progress import RunInProgress
 from memlab.widgets import (
     CultureLab,
-    EpisodicLab,
     FrontierLab,
     GoalsLab,
     InContextLab,
@@ -26,225 +28,252 @@ from memlab.widgets import (
     WorldModelLab,
 )
 
-OTHER_LABS = (
-    InWeightsLab,
-    PPOLab,
-    MemoryLab,
-    TourLab,
-    GoalsLab,
-    EpisodicLab,
-    FrontierLab,
-    WorldModelLab,
-)
-
-
-def lab_threads():
-    return [thread for thread in threading.enumerate() if thread.name == "memlab-lab"]
+LABS = [x for name in widgets.__all__ if issubclass(x := getattr(widgets, name), TrainingLab)]
+SHORT = 20_480  # steps, where it matters only that there is a run
 
 
 @pytest.fixture
-def lab():
-    made = InContextLab()
-    yield made
-    made.stop()
-    for thread in lab_threads():
-        thread.join()
+def page():
+    return Page(InContextLab())
 
 
 @pytest.fixture
-def held(monkeypatch):
-    """Holds every run after its first chunk of training, until `held.go.set()`."""
-    advance = RunInProgress.advance
+def lab(page):
+    return page.lab
 
-    def hold(running):
-        advance(running)
-        if running.updates_done:
-            hold.reached.set()
-            assert hold.go.wait(120)
 
-    hold.reached, hold.go = threading.Event(), threading.Event()
-    monkeypatch.setattr(RunInProgress, "advance", hold)
-    yield hold
-    hold.go.set()
+@pytest.fixture
+def small_chunks(monkeypatch):
+    """One update, or one block of the measuring, however quick the machine is."""
+    monkeypatch.setattr("memlab.labs.training._LONGEST_CHUNK", 0)
 
 
 @pytest.fixture
 def cell(monkeypatch):
-    """After `cell(name)`, the kernel seems to be running that cell afresh."""
+    """`cell(name, *labs)` shows labs as if the kernel were running that cell afresh."""
 
-    def start(name, named=True, typing=False):
+    def run(name, *labs, named=True):
         request = {
             "header": {"msg_id": uuid4().hex},
             "metadata": {"cellId": name} if named else {},
-            "content": {"code": uuid4().hex if named else name, "allow_stdin": typing},
+            "content": {"code": uuid4().hex if named else name, "allow_stdin": True},
         }
-        shell = SimpleNamespace(kernel=SimpleNamespace(get_parent=lambda: request))
-        monkeypatch.setattr("memlab.labs.workers.get_ipython", lambda: shell)
+        monkeypatch.setattr("memlab.labs.screen._request", lambda: request)
+        for lab in labs:
+            lab._ipython_display_()
 
-    return start
+    monkeypatch.setattr("memlab.labs.screen._by_cell", {})
+    return run
 
 
-def pasted(lab):
+def pasted(page):
     """The variables that the lab's code leaves, when it is run in an empty namespace."""
-    [code] = re.findall("<code>(.*)</code>", lab.panel.code.value, re.DOTALL)
-    exec(html.unescape(code), variables := {})
+    exec(page["code"], variables := {})
     return variables
 
 
-def legend(lab):
-    return [text.get_text() for text in lab._draw(lab._view).legends[0].get_texts()]
+def earlier(page):
+    return {name: x["colour"] for name, x in page.lines.items() if name.startswith("Earlier")}
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [InContextLab, *OTHER_LABS],
-)
-def test_a_lab_opens_on_a_stored_result_and_says_so(kind, compilations):
+def open_widgets():
+    return len(ipywidgets.widgets.widget._instances)
+
+
+@pytest.mark.parametrize("kind", LABS)
+def test_a_lab_opens_on_a_stored_result_and_shows_its_settings(kind, compilations, monkeypatch):
     with compilations() as compiled:
-        lab = kind()
-        result = lab.wait()
+        page = Page(kind())
     assert compiled == []
-    assert result.settings == lab.settings
-    assert "A stored result" in lab.panel.status.value
-    assert "(one seed)" in lab.panel.headline.value
-    assert "base64,iVBOR" in lab.figure.value
+    assert page.lab.result.settings == page.lab.settings
+    assert "nothing was trained" in page["status"]
+    assert "(one seed)" in page["headline"]
+    assert page.lines and json.dumps(page.screen.page.state, allow_nan=False)
+    assert all(one.label in page["caption"] for one in kind.table.values())
+    monkeypatch.setattr(memlab, "run", lambda settings: settings)
+    assert pasted(page)["result"] == page.lab.settings
 
 
 @pytest.mark.slow
-def test_twenty_slider_values_compile_nothing(lab, compilations):
-    lab.train()
-    lab.wait()
-    assert "trained here" in lab.panel.status.value
-    lab.set(steps=20_480)
-    lab.wait()
+def test_twenty_slider_values_compile_nothing(page, compilations):
+    page.ask("train").wait()
+    assert page["status"].startswith("Finished: trained here")
+    page.lab.set(steps=SHORT)
+    page.wait()
     scores = set()
     with compilations() as compiled:
         for n in range(20):
             name = ("visibility", "oracle_prob", "eval_visibility")[n % 3]
-            lab.controls[name].value = n / 20
-            scores.add(lab.wait().score_by_generation[-1])
+            scores.add(page.move(**{name: n / 20}).wait().score_by_generation[-1])
     assert compiled == []
     assert len(scores) > 15
 
 
-def test_a_burst_ends_on_the_last_values_equal_to_the_librarys_result(lab):
-    drawn = []
-    lab.figure.observe(lambda _: drawn.append((lab.figure.value, lab.settings)), "value")
-    for n in range(1, 26):
-        lab.controls["visibility"].value = n / 50
-        lab.controls["oracle_prob"].value = 0.5 + n / 100
-    result = lab.wait()
-    assert lab_threads() == []
+def test_a_burst_ends_on_the_last_values_equal_to_the_librarys_result(page):
+    for n in range(1, 11):
+        page.move(visibility=n / 20, oracle_prob=round(0.65 + n / 100, 2))
+    result = page.wait()
     assert result.settings == InContext(preset="lab", visibility=0.5, oracle_prob=0.75)
-    assert drawn
-    assert all(html.escape(f"{settings!r}.") in image for image, settings in drawn)
-    assert pasted(lab)["result"].summary() == result.summary()
+    assert page.lines["This run"]["y"]["mean"] == pytest.approx(result.score_by_generation, 1e-5)
+    assert pasted(page)["result"].summary() == result.summary()
 
 
-def test_visibility_in_the_generations_and_going_back_need_no_training(lab, monkeypatch):
-    lab.set(oracle_prob=0.5)
-    first = lab.wait()
-    monkeypatch.delattr(RunInProgress, "advance")
-    lab.set(eval_visibility=0.25)
-    assert lab.wait().score_by_generation[-1] < 10 < first.score_by_generation[-1]
-    lab.set(eval_visibility=1)
-    assert lab.result is first
-    lab.controls["oracle_prob"].value = 0.33
-    assert "A stored result" in lab.panel.status.value
+def test_the_curve_grows_and_an_estimate_is_labelled_until_it_is_whole(page, small_chunks):
+    page.lab.set(steps=SHORT)
+    states = page.states()
+    training = [x["figure"]["charts"][0]["marks"][-1] for x in states if "Training" in x["status"]]
+    assert [len(x["x"]) for x in training if x["look"] != "faint"] == list(range(1, 10))
+    estimates = [x for x in states if "First estimate" in lines_of(x)]
+    assert len(estimates) > 2 and not any(x["headline"] for x in estimates)
+    assert "First estimate" not in page.lines
+    assert "unfinished" in estimates[0]["caption"] and "unfinished" not in page["caption"]
 
 
-def test_earlier_runs_stay_labelled_until_cleared(lab):
-    lab.set(visibility=0.5)
-    lab.wait()
-    assert legend(lab)[:2] == ["This run: one seed", "Earlier: visibility 1"]
-    lab.panel.clear.click()
-    assert not any("Earlier" in text for text in legend(lab))
+def test_a_lab_says_that_it_will_compile_before_it_does(page, compilations):
+    with compilations() as compiled:
+        page.lab.set(steps=SHORT, generations=3, sequences=3)
+        assert "Compiling" in page["status"] and page["compiling"]
+        compiled.clear()
+        assert not page.ask("advance")["compiling"] and compiled
+        compiled.clear()
+        page.wait()
+    assert compiled == []
 
 
-def test_more_seeds_give_an_interval(lab):
-    lab.panel.add_seeds.click()
-    lab.wait()
-    assert [result.settings.seed for result in lab.results] == [0, 1, 2]
-    mean = np.mean([result.score_by_generation[-1] for result in lab.results])
-    assert re.search(rf"{mean:.1f} ± .* 3 seeds", lab.panel.headline.value)
+def test_nothing_happens_unless_someone_asks_and_no_thread_is_started(page, monkeypatch):
+    page.lab.set(steps=SHORT)
+    page.wait()  # a compilation runs its programs side by side, and waits for them
+    monkeypatch.setattr(threading.Thread, "start", lambda _: pytest.fail("a thread"))
+    page.lab.set(steps=10**8)
+    progress = page["progress"]
+    assert page.ask("ping")["progress"] == progress < page.ask("advance")["progress"]
+    with pytest.raises(TimeoutError):
+        page.lab.wait(0.01)
 
 
-def test_stop_answers_before_the_run_does_and_train_starts_again(lab, held):
-    lab.set(visibility=0.5)
-    assert held.reached.wait(120)
-    assert lab.result is None
-    lab.panel.stop.click()
-    assert "Stopped" in lab.panel.status.value
-    held.go.set()
-    assert lab.wait() is None
-    assert "Stopped" in lab.panel.status.value
+def test_visibility_in_the_generations_and_going_back_need_no_training(page, monkeypatch):
+    first = page.move(oracle_prob=0.5).wait()
+    monkeypatch.delattr(RunInProgress, "_train")
+    hidden = page.move(eval_visibility=0.25).wait()
+    assert hidden.score_by_generation[-1] < 10 < first.score_by_generation[-1]
+    assert page.move(eval_visibility=1).lab.result is first
+    assert "A stored agent" in page.move(oracle_prob=1 / 3)["status"]
+
+
+def test_earlier_runs_keep_their_colours_and_labels_until_cleared(page):
+    page.lab.set(sequences=32)
+    page.wait()
+    page.ask("clear")
+    colours = {}
+    for n in range(8):
+        page.move(eval_visibility=n / 10).wait()
+        assert len(set(earlier(page).values())) == min(n + 1, 5)
+        assert all(colours.setdefault(name, x) == x for name, x in earlier(page).items())
+    assert "Earlier: elders seen 0.6" in earlier(page)
+    assert not earlier(page.ask("clear"))
+
+
+def test_an_earlier_curve_has_no_gaps(no_training):
+    page = Page(MemoryLab())
+    page.lab.result.training["episodes"][20:40] = 0
+    page.move(seed=1)
+    assert None not in page.lines["Earlier: seed 0"]["y"]["mean"]
+
+
+def test_more_seeds_give_an_interval_are_not_called_stored_and_are_all_saved(
+    page, tmp_path, monkeypatch, capsys
+):
+    page.ask("add_seeds").wait()
+    results = page.lab.results
+    assert [result.settings.seed for result in results] == [0, 1, 2]
+    mean = np.mean([result.score_by_generation[-1] for result in results])
+    assert re.search(rf"{mean:.1f} ± .* 3 seeds", page["headline"])
+    assert "trained here" in page["status"] and "1 of these 3 runs came with" in page["status"]
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    page.lab.save(tmp_path / "python")
+    page.ask("save", folder="~/button")
+    for folder in (tmp_path / "python", tmp_path / "button"):
+        saved = [memlab.load(folder / inside) for inside in ("", "seed-1", "seed-2")]
+        assert [x.summary() for x in saved] == [x.summary() for x in results]
+    assert "seed-1, seed-2" in page["saving"]["message"]
+    main(["show", str(folder)])
+    assert str(folder / "seed-2") in capsys.readouterr().err
+
+
+def test_stop_holds_and_train_carries_on_to_the_same_result(page, small_chunks):
+    page.lab.set(steps=SHORT)
+    progress = page.ask("advance").ask("advance").ask("stop")["progress"]
+    assert page.ask("advance")["progress"] == progress > 0
+    assert "Stopped" in page["status"] and "This run" in page.lines
+    assert page.wait() is None and "stop" not in page.enabled
     with pytest.raises(RunError, match="no finished run"):
-        lab.save("unused")
-    lab.panel.train.click()
-    assert lab.wait().settings.visibility == 0.5
+        page.lab.save("unused")
+    assert page.ask("train")["progress"] > progress
+    assert page.wait().summary() == memlab.run(page.lab.settings).summary()
 
 
-@pytest.mark.parametrize("names_its_cells", [True, False])
-def test_running_the_cell_again_stops_the_old_lab(names_its_cells, cell, held):
-    cell("lab", named=names_its_cells)
-    lab = InContextLab(steps=10**8)
-    assert held.reached.wait(120)
-    cell("lab", named=names_its_cells)
-    again = InContextLab()
-    held.go.set()
-    assert lab.wait(120) is None
-    again.wait()
-    assert lab_threads() == []
+def test_an_interrupt_stops_a_run_and_train_starts_it_again(page, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    page.lab.set(steps=10 * SHORT, seed=1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(RunInProgress, "advance", interrupt)
+        page.lab.wait()
+    assert "Stopped" in page["status"]
+    assert page.ask("train").wait().settings.seed == 1
 
 
-def test_a_cell_that_now_makes_another_kind_of_lab_stops_its_old_one(cell, held):
-    cell("lab")
-    lab = InContextLab(steps=10**8)
-    cell("lab")
-    PPOLab()
-    stopped = "Stopped" in lab.panel.status.value
-    lab.stop()
-    held.go.set()
-    assert lab.wait(120) is None
-    assert stopped
+def test_the_culture_lab_keeps_its_stored_agent_through_stop_and_train(monkeypatch, small_chunks):
+    monkeypatch.delattr(RunInProgress, "_train")
+    page = Page(CultureLab(sequences=128)).ask("stop")
+    assert page.lab.result is None
+    assert page.ask("train").wait() and "nothing was trained" in page["status"]
 
 
-@pytest.mark.parametrize("place", ["two cells", "one cell", "a script"])
-@pytest.mark.slow
-def test_two_labs_of_a_kind_train_side_by_side(place, cell, held):
-    if place != "a script":
-        cell("first")
-    first = InContextLab(visibility=0.5)
-    if place == "two cells":
-        cell("second")
-    second = InContextLab(visibility=0.25)
-    held.go.set()
-    for lab in (first, second):
-        assert lab.wait() is not None
-        assert lab.result.summary() == memlab.run(lab.settings).summary()
+def test_two_labs_of_a_kind_train_side_by_side(small_chunks):
+    pages = [Page(InContextLab(steps=SHORT, sequences=64, visibility=x)) for x in (0.5, 0.25)]
+    while any(page["busy"] for page in pages):
+        for page in pages:
+            page.ask("advance")
+    for page in pages:
+        assert page.lab.result.summary() == memlab.run(page.lab.settings).summary()
 
 
-def test_making_a_lab_does_not_wait_for_the_frames_of_its_run(monkeypatch):
-    # On a busy machine frames come faster than they are drawn, and that wait would last the run.
-    events = []
-    monkeypatch.setattr(InContextLab, "_train", lambda *_: events.append("train"))
-    monkeypatch.setattr(InContextLab, "_show_figure", lambda *_, **__: events.append("show"))
-    InContextLab(visibility=0.5).wait()
-    assert events == ["show", "train"]
+@pytest.mark.parametrize("named", [True, False])
+def test_running_a_cell_again_closes_what_it_showed_and_nothing_else(cell, named):
+    cell("other", kept := InContextLab(), PPOLab(), named=named)
+    cell("lab", first := InContextLab(), named=named)
+    count = open_widgets()
+    cell("lab", InContextLab(), named=named)
+    assert open_widgets() == count
+    assert (len(kept._screens), first._screens) == (1, [])
+    cell("lab", first, named=named)
+    assert open_widgets() == count and first.result
 
 
-def test_an_error_in_the_worker_is_shown_as_text_and_raised(lab, monkeypatch):
-    def fail(running):
-        raise OSError("<b>out of luck")
+def test_a_lab_that_has_left_the_page_leaves_nothing_behind(cell):
+    before = open_widgets()
+    cell("lab", lab := InContextLab())
+    lab._screens[0].answer("close")
+    assert open_widgets() == before
+    lab = weakref.ref(lab)
+    gc.collect()
+    assert lab() is None
+
+
+def test_an_error_is_shown_and_raised(page, monkeypatch):
+    def fail(*_):
+        raise OSError("out of luck")
 
     with monkeypatch.context() as patch:
         patch.setattr(RunInProgress, "advance", fail)
-        lab.set(visibility=0.5)
+        page.lab.set(steps=SHORT)
         with pytest.raises(OSError, match="out of luck"):
-            lab.wait()
-    assert "OSError: &lt;b&gt;out of luck" in lab.panel.status.value
-    lab.panel.train.click()
-    assert lab.wait()
+            page.wait()
+    assert page["status"] == "Failed. OSError: out of luck"
+    assert page.ask("train").wait()
 
 
 def test_a_bad_value_changes_nothing(lab):
@@ -253,124 +282,95 @@ def test_a_bad_value_changes_nothing(lab):
     assert lab.result.settings == lab.settings == InContext(preset="lab")
 
 
-def test_memory_and_preset_give_way_to_each_other(lab, monkeypatch):
-    monkeypatch.setattr(lab._trainer, "submit", lambda task: None)
-    lab.controls["memory"].value = "gru"
-    assert lab.settings == InContext(memory="gru")
-    lab.controls["preset"].value = "lab"
-    assert lab.controls["memory"].value == "slots"
-    lab.controls["preset"].value = "reference"
-    assert (lab.settings, lab.controls["memory"].value) == (InContext(preset="reference"), "gru")
-
-
-def test_saving_never_overwrites(lab, tmp_path):
-    lab.panel.folder.value = str(tmp_path / "mine")
-    lab.panel.save.click()
-    assert memlab.load(tmp_path / "mine").summary() == lab.result.summary()
-    lab.panel.save.click()
-    assert "Not saved" in lab.panel.saved.value
-
-
-def test_a_second_save_offers_a_fresh_folder(lab, tmp_path):
-    lab.save(tmp_path / "mine")
-    lab.save(tmp_path / "mine-2")
-    lab.panel.folder.value = str(tmp_path / "mine")
-    lab.panel.save.click()
-    assert "resume" not in lab.panel.saved.value
-    assert lab.panel.folder.value == str(tmp_path / "mine-3")
-    lab.panel.save.click()
-    assert memlab.load(tmp_path / "mine-3").settings == lab.settings
-
-
 @pytest.mark.parametrize(
-    "change", [lambda lab: lab.set(visibility=0.5), InContextLab.add_seeds, InContextLab.train]
+    "given", [{"learning_rate": 0.9}, {"entropy": 0}, {"gae_lambda": 0.975}, {"seed": 12}]
 )
-def test_saved_in_goes_when_the_results_change(lab, change, tmp_path):
-    lab.panel.folder.value = str(tmp_path / "mine")
-    lab.panel.save.click()
-    lab.clear()
-    assert "Saved in" in lab.panel.saved.value
-    change(lab)
-    lab.wait()
-    assert lab.panel.saved.value == ""
-    assert lab.panel.folder.value == str(tmp_path / "mine-2")
+def test_a_control_shows_any_value_from_python(given, no_training):
+    [(name, value)] = given.items()
+    control = Page(PPOLab(**given)).controls[name]
+    assert (control.value, control.label) == (value, str(value))
 
 
-@pytest.mark.parametrize("name", ["", "  ", ".", "x" * 300, "a\0b", "notes/<b>run", "notes"])
-def test_a_folder_that_cannot_be_used_is_refused_in_words(lab, name, tmp_path, monkeypatch):
+def test_memory_and_preset_give_way_to_each_other(no_training, page):
+    assert page.move(memory="gru").lab.settings == InContext(memory="gru")
+    assert page.move(preset="lab").controls["memory"].value == "slots"
+    assert page.move(preset="reference").lab.settings == InContext(preset="reference")
+    assert page.controls["memory"].value == "gru"
+
+
+def test_saving_says_where_and_a_double_click_saves_once(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        assert (
+            page.ask("save", folder="mine")["saving"]["message"] == f"Saved in {tmp_path / 'mine'}"
+        )
+    assert memlab.load("mine").summary() == page.lab.result.summary()
+    assert [path.name for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_saving_never_overwrites_and_offers_a_fresh_folder(page, tmp_path):
+    page.lab.save(tmp_path / "mine")
+    page.lab.save(tmp_path / "mine-2")
+    saving = page.ask("save", folder=str(tmp_path / "mine"))["saving"]
+    assert "Not saved" in saving["message"] and saving["folder"] == str(tmp_path / "mine-3")
+    page.ask("save", folder=saving["folder"])
+    assert memlab.load(tmp_path / "mine-3").settings == page.lab.settings
+
+
+@pytest.mark.parametrize("change", [lambda lab: lab.set(visibility=0.5), InContextLab.train])
+def test_saved_in_goes_when_the_results_change(no_training, page, change, tmp_path):
+    page.ask("save", folder=str(tmp_path / "mine"))
+    assert "Saved in" in page.ask("clear")["saving"]["message"]
+    change(page.lab)
+    assert page["saving"] == {"message": "", "folder": str(tmp_path / "mine-2"), "enabled": False}
+
+
+@pytest.mark.parametrize("name", ["", "  ", ".", "x" * 300, "a\0b", "notes/run", "notes"])
+def test_a_folder_that_cannot_be_used_is_refused_in_words(page, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "notes").write_text("mine")
-    lab.panel.folder.value = name
-    lab.panel.save.click()
-    assert "Not saved: " in lab.panel.saved.value
-    assert "<b>" not in lab.panel.saved.value
+    assert "Not saved: " in page.ask("save", folder=name)["saving"]["message"]
     assert [path.name for path in tmp_path.iterdir()] == ["notes"]
 
 
-def test_every_seed_is_saved(lab, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    lab.add_seeds()
-    lab.wait()
-    lab.save(tmp_path / "python")
-    lab.panel.folder.value = "~/button"
-    lab.panel.save.click()
-    for folder in (tmp_path / "python", tmp_path / "button"):
-        saved = [memlab.load(folder / inside) for inside in ("", "seed-1", "seed-2")]
-        assert [x.summary() for x in saved] == [x.summary() for x in lab.results]
-    assert "seed-1, seed-2" in lab.panel.saved.value
-
-
-@pytest.mark.slow
-def test_the_same_run_in_python_has_every_seed(lab):
-    lab.set(seed=4, visibility=0.5)
-    lab.add_seeds()
-    lab.wait()
-    again = pasted(lab)["results"]
+def test_the_same_run_in_python_has_every_seed(page):
+    page.lab.set(seed=4, steps=SHORT, sequences=32)
+    page.ask("add_seeds").wait()
+    again = pasted(page)["results"]
     assert [x.settings.seed for x in again] == [4, 5, 6]
-    assert [x.summary() for x in again] == [x.summary() for x in lab.results]
-
-
-@pytest.mark.parametrize("kind", [CultureLab, *OTHER_LABS])
-def test_every_labs_code_runs_in_a_fresh_cell(kind, monkeypatch):
-    monkeypatch.setattr(memlab, "run", lambda settings: settings)
-    lab = kind()
-    assert pasted(lab)["result"] == lab.settings
-
-
-def untrained(kind, monkeypatch):
-    lab = kind()
-    monkeypatch.setattr(lab._trainer, "submit", lambda task: None)
-    monkeypatch.setattr(lab._painter, "submit", lambda task: None)
-    return lab
+    assert [x.summary() for x in again] == [x.summary() for x in page.lab.results]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", [TourLab, GoalsLab])
 def test_noise_in_a_harder_world_needs_no_training(kind, monkeypatch):
-    lab = kind()
-    clear = lab.wait().score_by_generation
-    monkeypatch.delattr(RunInProgress, "advance")
-    lab.controls["copy_noise"].value = 1
-    noisy = lab.wait().score_by_generation
+    page = Page(kind())
+    clear = page.lab.result.score_by_generation
+    monkeypatch.delattr(RunInProgress, "_train")
+    noisy = page.move(copy_noise=1).wait().score_by_generation
     assert abs(noisy[-1] - clear[0]) < (clear[-1] - clear[0]) / 3
-    assert "Earlier: copy noise 0" in legend(lab)
+    assert "Earlier: copy noise 0" in page.lines
 
 
-def test_the_in_context_lab_takes_another_task(monkeypatch):
-    lab = untrained(InContextLab, monkeypatch)
-    lab.set(task="tour")
-    assert lab.result.settings == InContext(task="tour")
-    assert (lab.controls["memory"].value, lab.controls["population"].value) == ("edges", 32)
+def test_the_tour_lab_shows_its_lead_over_nearest_neighbour():
+    page = Page(TourLab())
+    result = page.lab.result
+    for score in (result.score_by_generation[-1], result.references["nearest_neighbour"]):
+        assert f"{score:.2f}" in page["headline"]
 
 
-def test_the_memory_lab_moves_the_chain_and_keeps_the_size_of_an_update(monkeypatch):
-    lab = untrained(MemoryLab, monkeypatch)
-    lab.controls["length"].value, lab.controls["rollout"].value = 30, 8
+def test_the_in_context_lab_takes_another_task(page):
+    page.lab.set(task="tour")
+    assert page.lab.result.settings == InContext(task="tour")
+    assert (page.controls["memory"].value, page.controls["population"].value) == ("edges", 32)
+
+
+def test_the_memory_lab_moves_the_chain_and_keeps_the_size_of_an_update(no_training):
+    page = Page(lab := MemoryLab()).move(length=30, rollout=8)
     assert lab.settings.env_params == (("memory_length", 30),)
     assert lab.settings.training.steps_per_update == lab.opening.training.steps_per_update
     lab.set(length=7, memory="transformer")
-    assert lab.controls["learning_rate"].value == pytest.approx(0.003)
-    assert lab.controls["length"].value == 7
+    assert (page.controls["learning_rate"].value, page.controls["length"].value) == (0.003, 7)
     with pytest.raises(SettingsError, match="length must be a whole number from 1 to 64"):
         lab.set(length=65)
 
@@ -384,18 +384,20 @@ def test_the_memory_lab_moves_the_chain_and_keeps_the_size_of_an_update(monkeypa
         (InWeightsLab, {"method": "alone"}, "visibility"),
         (InContextLab, {"visibility": 0}, "oracle_prob"),
         (InContextLab, {"fixed_oracles": (0, 0.5, 1)}, "oracle_prob"),
+        (TourLab, {"eval_visibility": 0}, "copy_noise"),
+        (CultureLab, {"eval_visibility": 0}, "copy_noise"),
     ],
 )
-def test_a_control_with_no_effect_is_disabled_and_says_why(kind, change, idle, monkeypatch):
-    lab = untrained(kind, monkeypatch)
+def test_a_control_with_no_effect_is_disabled_and_says_why(kind, change, idle, no_training):
+    page = Page(lab := kind())
     opening = {name: getattr(lab.settings, name) for name in change}
     lab.set(**change)
     also = ["population"] if kind is InWeightsLab else []
-    assert [name for name, control in lab.controls.items() if control.disabled] == [idle, *also]
-    assert "No effect" in lab.form.notes[idle].value
+    assert [name for name, control in page.controls.items() if control.disabled] == [idle, *also]
+    assert "No effect" in page.notes[idle].value
     lab.set(**opening)
-    assert not lab.controls[idle].disabled
-    assert "No effect" not in lab.form.notes[idle].value
+    assert not page.controls[idle].disabled
+    assert "No effect" not in page.notes[idle].value
 
 
 @pytest.mark.slow
@@ -408,28 +410,25 @@ def test_a_control_with_no_effect_is_disabled_and_says_why(kind, change, idle, m
     ],
     ids=repr,
 )
-def test_a_disabled_slider_really_has_no_effect(settings):
-    lab = getattr(widgets, f"{type(settings).__name__}Lab")()
-    [name] = lab._without_effect(settings).keys() & lab.controls.keys()
+def test_a_disabled_slider_really_has_no_effect(settings, no_training):
+    page = Page(getattr(widgets, f"{type(settings).__name__}Lab")(**settings.given))
+    [name] = (name for name, control in page.controls.items() if control.disabled)
     low, high = (memlab.run(replace(settings, **{name: value})) for value in (0.1, 0.9))
     np.testing.assert_equal(low.training, high.training)
     np.testing.assert_equal(low.measured, high.measured)
 
 
-def test_seeds_cannot_be_added_past_the_limit(monkeypatch):
-    lab = untrained(PPOLab, monkeypatch)
+def test_seeds_cannot_be_added_past_the_limit(no_training, page):
     for _ in range(10):
-        assert not lab.panel.add_seeds.disabled
-        lab.add_seeds()
-    assert lab.panel.add_seeds.disabled
+        assert "add_seeds" in page.enabled
+        page.ask("add_seeds")
+    assert "add_seeds" not in page.enabled
 
 
-def test_a_choice_that_clashes_with_another_setting_goes_back_and_says_why(monkeypatch):
-    lab = untrained(InContextLab, monkeypatch)
-    lab.set(fixed_oracles=(0, 0.5, 1))
-    lab.controls["population"].value = 5
-    assert lab.controls["population"].value == lab.settings.population == 3
-    assert "fixed_oracles must have one value for each" in lab.form.notes["population"].value
+def test_a_choice_that_clashes_with_another_setting_goes_back_and_says_why(no_training, page):
+    page.lab.set(fixed_oracles=(0, 0.5, 1))
+    assert page.move(population=5).controls["population"].value == page.lab.settings.population == 3
+    assert "fixed_oracles must have one value for each" in page.notes["population"].value
 
 
 @pytest.mark.parametrize(
@@ -440,69 +439,33 @@ def test_a_choice_that_clashes_with_another_setting_goes_back_and_says_why(monke
         (InContextLab, {"length": 4}),
     ],
 )
-def test_earlier_runs_are_drawn_only_beside_runs_of_their_own_task(kind, change, monkeypatch):
-    lab = untrained(kind, monkeypatch)
+def test_earlier_runs_are_drawn_only_beside_runs_of_their_own_task(kind, change, no_training):
+    page = Page(lab := kind())
     opening = {name: getattr(lab.settings, name) for name in change}
     lab.set(**change)
-    assert lab._view.earlier == ()
-    assert lab.panel.clear.disabled
+    assert not earlier(page) and "clear" not in page.enabled
     lab.set(**opening, seed=1)
-    assert "Earlier: seed 0" in legend(lab)
-
-
-def test_the_still_picture_is_the_figure_on_show_even_in_mid_run(lab, cell, held, monkeypatch):
-    outputs = []
-    monkeypatch.setattr("memlab.labs.training._SECONDS_BETWEEN_FRAMES", -1)
-    monkeypatch.setattr(DisplayHandle, "display", lambda _, x, **__: outputs.append(x))
-    monkeypatch.setattr(DisplayHandle, "update", lambda _, x, **__: outputs.append(x))
-    cell("lab", typing=True)
-    lab._ipython_display_()
-    lab.set(visibility=0.5, seed=3)
-    assert held.reached.wait(120)
-    lab._painter.wait()
-    assert lab.figure.value in outputs[-1]["text/html"]
-    assert f"{lab.settings!r}, unfinished" in outputs[-1]["text/plain"]
-    held.go.set()
+    assert "Earlier: seed 0" in page.lines
 
 
 @pytest.mark.slow
-def test_in_weights_generations_appear_one_by_one_and_then_the_single_life(monkeypatch):
-    views, publish = [], InWeightsLab._publish
-    monkeypatch.setattr(InWeightsLab, "_publish", lambda *x: (views.append(x[1]), publish(*x)))
-    result = InWeightsLab(steps=2048, generations=3).wait()
-    assert result.summary() == memlab.run(result.settings).summary()
-    growing = [view for view in views if view.unfinished]
-    assert {len(view.unfinished.score_by_generation) for view in growing} == {1, 2}
-    assert views[-1].controls[0].settings.method == "alone"
+def test_in_weights_generations_appear_one_by_one_and_then_the_single_life():
+    page = Page(InWeightsLab(steps=2048, generations=3))
+    drawn = [lines_of(state) for state in page.states()]
+    assert page.lab.result.summary() == memlab.run(page.lab.settings).summary()
+    assert {len(x["This run"]["x"]) for x in drawn if "This run" in x} == {1, 2, 3}
+    assert ["One lifetime, same steps" in x for x in drawn[-2:]] == [False, True]
 
 
 @pytest.mark.slow
 def test_ppo_sliders_reach_the_trainer_without_compiling(compilations):
-    lab = PPOLab(steps=20_000)
-    before = lab.wait()
-    with compilations() as compiled:
-        for name, value in {
-            "clip": 0.01,
-            "entropy": 1,
-            "gae_lambda": 0,
-            "learning_rate": 0.1,
-        }.items():
-            lab.controls[name].value = value
-        after = lab.wait()
-    assert compiled == []
-    assert after.settings == PPO(
-        steps=20_000, clip=0.01, entropy=1, gae_lambda=0, learning_rate=0.1
+    page, moves = (
+        Page(PPOLab(steps=20_000)),
+        dict(clip=0.01, entropy=1, gae_lambda=0, learning_rate=0.1),
     )
+    before = page.wait()
+    with compilations() as compiled:
+        after = page.move(**moves).wait()
+    assert compiled == []
+    assert after.settings == PPO(steps=20_000, **moves)
     assert after.mean_return < before.mean_return
-
-
-def test_a_figure_that_is_drawn_again_equals_a_new_one():
-    lab = InContextLab()
-    stored = lab._view
-    new = lab._draw(stored)._repr_png_()
-    other = InContextLab(preset="quick")._view
-    for view in (replace(other, earlier=stored.results), View(InContext(length=6, generations=3))):
-        again = lab._draw(view)._repr_png_()
-        lab._canvas = None
-        assert again == lab._draw(view)._repr_png_() != new
-        assert lab._draw(stored)._repr_png_() == new

@@ -2,25 +2,22 @@
 
 from memlab.accumulation.baselines import ideal_scores
 from memlab.experiments.alone import TrialsResult
-from memlab.plots import panels, style
-from memlab.plots.style import ShownFigure
+from memlab.figures import Chart, counting
+from memlab.plots import charts
 
 
-def figure(result: TrialsResult) -> ShownFigure:
+def figure(result: TrialsResult) -> tuple[list[Chart], str]:
     s, count, title = result.settings, len(result.score_by_trial), "One life alone"
-    figure, (*training, ax) = style.new_figure(2 if result.training else 1)
-    if training:
-        panels.training_metric(training[0], result)
+    training, lines = [], charts.references(result.references, count)
+    if result.training:
+        training = [charts.training_of(result)]
         label = f"RL², trained on {s.trials} trials (seed {s.seed} only)"
-        panels.by_count(ax, [result.score_by_trial], color=style.ORANGE, marker=".", label=label)
+        lines.append(charts.by_count([result.score_by_trial], label, "orange", "dots"))
     if getattr(s, "has_exact_baselines", True):
-        look = {"color": style.INK, "linestyle": ":", "marker": ".", "markersize": 3}
         ideal = ideal_scores(s.symbols, s.length, count)
-        panels.by_count(ax, [ideal], label="Ideal learner (exact)", **look)
+        lines.append(charts.by_count([ideal], "Ideal learner (exact)", "ink", "dotted"))
         title += f": {s.symbols} symbols, length {s.length}"
-    panels.references(ax, result.references)
-    style.counting_axis(ax, "Trial", count)
-    style.score_axis(ax, s.top_score)
-    style.legend(ax)
-    figure.suptitle(title)
-    return figure
+    return [
+        *training,
+        Chart(lines, counting("Trial", count), charts.score_axis(s.top_score)),
+    ], title

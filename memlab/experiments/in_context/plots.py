@@ -1,8 +1,8 @@
-"""The figure of one run of in-context accumulation, and its panels."""
+"""The figure of one run of in-context accumulation, and its charts."""
+
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from memlab.accumulation.baselines import ideal_scores
@@ -12,95 +12,83 @@ from memlab.experiments.in_context import (
     InContextResult,
     best_training_oracle_score,
 )
-from memlab.plots import panels, style
-from memlab.plots.style import ShownFigure
-from memlab.studies.study import Arm
+from memlab.figures import Axis, Chart, Dots, Line, Path, counting
+from memlab.intervals import mean_interval
+from memlab.plots import charts, style
 
 
-def figure(result: InContextResult) -> ShownFigure:
-    s = result.settings
-    figure, axes = style.new_figure(*((2, 2) if s.elders else (3, 1)), panel=(4.3, 3.9))
-    training, last_trials, all_trials = axes[:3]
-    if s.elders:
-        family_tree(axes[3], result.family)
-        style.score_axis(axes[3], s.top_score)
-    panels.training_metric(training, result)
-    training.set_title("Training, beside oracles")
-
-    panels.generations(last_trials, [result.score_by_generation], "Generations")
-    exact_baselines(last_trials, s, every=s.trials)
-    style.counting_axis(last_trials, "Generation", s.generations)
-    last_trials.set_title("Each generation's last trial, played alone")
-
-    every_trial(all_trials, [result.score_by_trial])
-    exact_baselines(all_trials, s, every=1)
-    all_trials.set_title("Every trial")
-    for ax, every in ((last_trials, 1), (all_trials, s.trials)):
-        panels.references(ax, result.references, every)
-        style.score_axis(ax, s.top_score)
-        style.legend(ax)
+def figure(result: InContextResult) -> tuple[list[Chart], str]:
+    s, references = result.settings, result.references
+    y = charts.score_axis(s.top_score)
+    last = charts.generations([result.score_by_generation], "Generations", s.generations)
+    last += exact_baselines(s, every=s.trials) + charts.references(references, s.generations)
+    others = exact_baselines(s) + charts.references(references, s.generations * s.trials, s.trials)
+    drawn = [
+        charts.training_of(result, title="Training, beside oracles"),
+        Chart(
+            last,
+            counting("Generation", s.generations),
+            y,
+            "Each generation's last trial, played alone",
+        ),
+        every_trial([result.score_by_trial], y, *others)._replace(title="Every trial"),
+    ]
     worlds = "sequences" if s.on_the_sequence else "worlds"
-    figure.suptitle(
+    return drawn + ([family_tree(result.family, y)] if s.elders else []), (
         f"In-context accumulation: memory {s.training.memory}, visibility {s.visibility:.2g}, "
-        f"oracle probability {s.oracle_prob:.2g} (seed {s.seed} only; {s.sequences} {worlds})",
-        parse_math=False,
-        wrap=True,
+        f"oracle probability {s.oracle_prob:.2g} (seed {s.seed} only; {s.sequences} {worlds})"
     )
-    return figure
 
 
-def every_trial(ax: Axes, by_seed: ArrayLike) -> None:
+def every_trial(by_seed: ArrayLike, y: Axis, *others: Any) -> Chart:
     """`[seeds, generations, trials]` on one axis of trials. Each segment is a new life."""
     by_seed = np.asarray(by_seed)
     _, count, trials = by_seed.shape
-    for index, colour in enumerate(style.ordered_colours(count)):
-        x = index * trials + np.arange(1, trials + 1)
-        name = "Generations, dark to light" if index == 0 else None
-        style.band(ax, x, by_seed[:, index], color=colour, marker="o", markersize=3, label=name)
-    style.counting_axis(ax, "Trial, counted through the generations", count * trials)
+    lives = [
+        Line(
+            n * trials + np.arange(1, trials + 1), mean_interval(by_seed[:, n]), "", colour, "dots"
+        )
+        for n, colour in enumerate(style.ordered_colours(count))
+    ]
+    lives[0] = lives[0]._replace(label="Generations, dark to light")
+    x = counting("Trial, counted through the generations", count * trials)
+    return Chart([*lives, *others], x, y)
 
 
-def family_tree(ax: Axes, family: Family) -> None:
+def family_tree(family: Family, y: Axis) -> Chart:
     """A dot for each member, and a line from each elder to everyone who watched it."""
     points = np.stack([family.places, family.scores], axis=-1)
-    colours = style.ordered_colours(len(points))
-    for generation, members in enumerate(points):
-        ax.plot(*members.T, "o", color=colours[generation], markersize=3)
+    born = [members[~np.isnan(members[:, 1])] for members in points]
+    marks: list[Any] = []
+    for generation, colour in enumerate(style.ordered_colours(len(points))):
+        marks.append(Dots(born[generation], colour, 2))
         if generation + 1 < len(points):
-            elders = members[np.unique(family.elders[generation]).astype(int)]
-            pupils = points[generation + 1, ~np.isnan(family.scores[generation + 1])]
-            lines = [(elder, pupil) for elder in elders for pupil in pupils]
-            faint = np.clip(2 / len(lines) ** 0.6, 0.03, 0.6)
-            ax.add_collection(LineCollection(lines, color=colours[generation], alpha=faint, lw=0.7))
-            ax.plot(*elders.T, "o", color=style.RED, fillstyle="none", markersize=7, zorder=3)
-    style.counting_axis(ax, "Generation", len(points))
-    ax.set_title("One lineage: elders are ringed", y=1)
+            elders = points[generation, np.unique(family.elders[generation]).astype(int)]
+            lines = [
+                (one, pupil, (np.nan, np.nan)) for one in elders for pupil in born[generation + 1]
+            ]
+            width = float(np.clip(2 / len(lines) ** 0.5, 0.05, 1))
+            marks += [Path(np.concatenate(lines), colour, width, 0.7), Dots(elders, "red", 5, True)]
+    return Chart(marks, counting("Generation", len(points)), y, "One lineage: elders are ringed")
 
 
-def ideal_learner(ax: Axes, s: InContext, every: int) -> None:
-    """After `every` trials, twice that, and so on."""
+def exact_baselines(s: InContext, every: int = 1) -> list[Line]:
+    """The ideal learner after `every` trials, twice that and so on; and the best oracle."""
+    if not s.has_exact_baselines:
+        return []
     ideal = ideal_scores(s.symbols, s.length, s.generations * s.trials)[every - 1 :: every]
-    look = {"color": style.INK, "linestyle": ":", "marker": "_" if len(ideal) == 1 else None}
-    panels.by_count(ax, [ideal], label="Ideal learner, one long life", **look)
+    oracle = [best_training_oracle_score(s)] * 2
+    return [
+        charts.by_count([ideal], "Ideal learner, one long life", "ink", "dotted"),
+        Line([0.5, len(ideal) + 0.5], oracle, "Best oracle alone", "grey", "dashes"),
+    ]
 
 
-def exact_baselines(ax: Axes, settings: InContext, every: int) -> None:
-    if settings.has_exact_baselines:
-        ideal_learner(ax, settings, every)
-        oracle = best_training_oracle_score(settings)
-        ax.axhline(oracle, color=style.GREY, linestyle="--", linewidth=1, label="Best oracle alone")
-
-
-def _trials_of(ax: Axes, arm: Arm) -> None:
-    every_trial(ax, arm.by_seed["score_by_trial"])
-    exact_baselines(ax, arm.settings, every=1)
-    style.score_axis(ax, arm.settings.top_score)
-    style.legend(ax, loc="upper left")
-
-
-def _family_of(ax: Axes, arm: Arm) -> None:
-    family_tree(ax, Family.of(arm))
-    style.score_axis(ax, arm.settings.top_score)
-
-
-PANELS = {"trials": _trials_of, "family": _family_of}
+PANELS = {
+    "trials": lambda arm: every_trial(
+        arm.by_seed["score_by_trial"],
+        charts.score_axis(arm.settings.top_score),
+        *exact_baselines(arm.settings),
+    ),
+    "family": lambda arm: family_tree(Family.of(arm), charts.score_axis(arm.settings.top_score)),
+}

@@ -5,19 +5,18 @@ from typing import Any
 
 import jax
 import numpy as np
-from matplotlib.axes import Axes
 
 from memlab import devices
 from memlab.accumulation.in_context import InContextLineage, Life
 from memlab.agents.slots import SlotState
 from memlab.agents.transformer import Cache
-from memlab.envs.sequence import LETTERS
 from memlab.envs.task import Moment
 from memlab.errors import SettingsError, in_brief
 from memlab.experiments.in_context import InContextResult
 from memlab.experiments.in_context.plots import every_trial
 from memlab.experiments.tasks import make_conditions
-from memlab.plots import style
+from memlab.figures import Axis, Chart, Dots
+from memlab.plots import drawing
 from memlab.plots.animation import Recording, Scene
 from memlab.plots.episodes import advice_in, scene_of
 from memlab.plots.style import ShownFigure
@@ -85,7 +84,7 @@ class LineageRecord(Recording):
             (n, position) for n, actions in enumerate(played) for position in range(len(actions))
         ]
 
-        def draw(ax: Axes, step: int) -> str:
+        def draw(step: int) -> tuple[Chart, str]:
             n, position = steps[step]
             generation, _, trial = life = lives[n]
             now = Moment(
@@ -96,20 +95,20 @@ class LineageRecord(Recording):
                 "Elder" if generation else "Guesser",
                 played[n - 1] if n else None,
             )
-            words = own.draw(ax, now) or f"step {position + 1}"
-            return f"Generation {generation + 1}, trial {trial + 1}, {words}"
+            chart, words = own.draw(now)
+            words = words or f"step {position + 1}"
+            return chart, f"Generation {generation + 1}, trial {trial + 1}, {words}"
 
-        return Scene(draw, len(steps), own.seconds_a_step, own.inches)
+        return Scene(draw, len(steps), own.seconds_a_step)
 
     def trace(self) -> ShownFigure:
         """Each member's score in every trial."""
-        figure, [ax] = style.new_figure()
         scores = np.where(self.born[..., None], self.right.sum(axis=-1), np.nan)
-        every_trial(ax, [np.nanmean(scores, axis=1)])
-        by_member = scores.swapaxes(1, 2).reshape(-1, scores.shape[1])
-        ax.plot(np.arange(1, len(by_member) + 1), by_member, "_", color=style.GREY, zorder=1)
-        ax.set(ylabel="Score", title="One lineage: a grey mark is one member")
-        return figure
+        by_member = scores.swapaxes(1, 2).ravel()
+        trial = 1 + np.arange(len(by_member)) // scores.shape[1]
+        members = Dots(np.c_[trial, by_member], "grey", 1.5, label="Members")
+        chart = every_trial([np.nanmean(scores, axis=1)], Axis("Score"), members)
+        return drawing.figure([chart], "One lineage")
 
 
 def lineage_of(result: InContextResult) -> InContextLineage:
@@ -159,25 +158,3 @@ def _numbers_in(life: Life) -> Numbers:
 
 _generations = jax.jit(InContextLineage.generations, static_argnums=(0, 3))
 _worlds = jax.jit(InContextLineage.worlds, static_argnums=(0, 2))
-
-
-def step_in_words(record: LineageRecord, at: tuple[int, int, int, int]) -> str:
-    """`at` is a generation, member, trial and position, all from 0."""
-    generation, _, trial, position = at
-    advice, action = record.advice[at], record.action[at]
-    said = "No adviser was visible"
-    if advice[0] >= 0:
-        who = "The elders" if generation else "The advisers, who only guess,"
-        said = f"{who} said {', '.join(LETTERS[guess] for guess in advice)}"
-    words = (
-        f"Generation {generation + 1}, trial {trial + 1}, position {position + 1}. {said}. The "
-        f"learner chose {LETTERS[action]} with probability {record.probabilities[at][action]:.2f}: "
-    )
-    if not record.right[at]:
-        return (
-            words
-            + f"wrong, for it is {LETTERS[record.worlds[generation, position]]}. The trial ends."
-        )
-    finder = record.found_in[position]
-    origin = "this generation" if finder == generation else f"generation {finder + 1}"
-    return words + f"right. This symbol was first found by {origin}."

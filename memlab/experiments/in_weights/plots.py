@@ -1,53 +1,44 @@
 """The figure of one run of in-weights accumulation."""
 
 import numpy as np
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from memlab.experiments.in_weights import InWeightsResult
-from memlab.plots import panels, style
-from memlab.plots.style import ShownFigure
-from memlab.studies.study import Arm
+from memlab.figures import Axis, Chart, Dots, Line, counting
+from memlab.intervals import mean_interval
+from memlab.plots import charts, style
 
 
-def figure(result: InWeightsResult) -> ShownFigure:
+def figure(result: InWeightsResult) -> tuple[list[Chart], str]:
     s = result.settings
-    figure, (training, scores) = style.new_figure(2)
     steps, returns = result.best_member_curve
-    lives(training, steps, [returns])
-    style.steps_axis(training, steps.max())
-    training.set_title(
-        "Training" if s.one_lifetime else "Training of each generation's best member"
-    )
-
+    title = "Training" if s.one_lifetime else "Training of each generation's best member"
     label = "One lifetime" if s.one_lifetime else "Mean of the members"
-    panels.generations(scores, [result.score_by_generation], label)
+    marks = charts.generations([result.score_by_generation], label, s.generations)
     if s.members > 1:
         generation = np.repeat(np.arange(1, s.generations + 1), s.members)
-        members = result.score_by_member.ravel()
-        scores.scatter(generation, members, marker="_", color=style.GREY, label="Members")
-    panels.references(scores, result.references)
-    x_label = "Generations' worth of steps" if s.one_lifetime else "Generation"
-    style.counting_axis(scores, x_label, s.generations)
-    style.score_axis(scores, s.top_score)
-    scores.set_title("Expected score, playing alone")
-    style.legend(scores)
-    figure.suptitle(f"In weights: {s.method}, entropy {s.training.entropy:g} (seed {s.seed} only)")
-    return figure
+        members = np.c_[generation, result.score_by_member.ravel()]
+        marks.insert(1, Dots(members, "grey", 2, label="Members"))
+    marks += charts.references(result.references, s.generations)
+    x = counting("Generations' worth of steps" if s.one_lifetime else "Generation", s.generations)
+    return [
+        lives(steps, [returns], title),
+        Chart(marks, x, charts.score_axis(s.top_score), "Expected score, playing alone"),
+    ], f"In weights: {s.method}, entropy {s.training.entropy:g} (seed {s.seed} only)"
 
 
-def lives(ax: Axes, steps: ArrayLike, by_seed: ArrayLike) -> None:
+def lives(steps: ArrayLike, by_seed: ArrayLike, title: str) -> Chart:
     """Training returns, `[seeds, generations, points]`, each generation in its colour."""
     steps, by_seed = np.asarray(steps), np.asarray(by_seed)
-    for index, colour in enumerate(style.ordered_colours(len(steps))):
-        style.band(ax, steps[index], by_seed[:, index], color=colour, marker=".", markersize=3)
-    ax.set_ylabel("Return of an episode")
+    lines = [
+        Line(steps[n], mean_interval(by_seed[:, n]), "", colour)
+        for n, colour in enumerate(style.ordered_colours(len(steps)))
+    ]
+    return Chart(lines, charts.steps_axis(steps.max()), Axis(charts.METRICS["mean_return"]), title)
 
 
-def _lives_of(ax: Axes, arm: Arm) -> None:
-    lives(ax, arm.steps, arm.by_seed["training_return"])
-    style.steps_axis(ax, arm.steps.max())
-    ax.set_title("In weights: each generation's best member")
-
-
-PANELS = {"lives": _lives_of}
+PANELS = {
+    "lives": lambda arm: lives(
+        arm.steps, arm.by_seed["training_return"], "In weights: each generation's best member"
+    )
+}

@@ -1,8 +1,10 @@
 // Tours, played by hand. The reader is told the length of each leg, and may ask for the map.
-function show(root, data) {
+import { LETTERS, button, html, row, svg } from "./elements.js";
+
+export function show(root, data) {
   const status = html("p", { role: "status" }), drawing = html("div"), notes = html("div", { class: "notes" });
   const others = [...data.maps[0].cities.keys()].slice(1);
-  const choices = others.map((city) => button(LETTERS[city], () => visit(city)));
+  const choices = others.map((city) => button(LETTERS[city], () => visit(city), true));
   const peek = button("Show the map", () => ((open = !open), draw()));
   let game = -1, open, finished, current, verdict;
 
@@ -31,8 +33,6 @@ function show(root, data) {
   }
 
   function map() {
-    const svg = (tag, attributes, ...children) =>
-      fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
     const at = (city) => place(city).map((x) => 16 + 268 * x);
     const route = current.length > 1 ? current : finished.at(-1) ?? current;
     const cities = [0, ...others].map((city) => {
@@ -55,6 +55,6 @@ function show(root, data) {
     choices.forEach((choice, i) => choice.setAttribute("aria-disabled", current.includes(others[i])));
   }
 
-  root.replaceChildren(...choices, html("div", { class: "picture" }, status, notes, drawing), peek, button("New map", restart));
+  root.replaceChildren(row(...choices, peek, button("New map", restart)), html("div", { class: "picture" }, status, notes, drawing));
   restart();
 }

@@ -1,0 +1,118 @@
+"""The scripts that draw figures in a page, each on a page of its own."""
+
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import memlab
+from memlab import studies
+from memlab.experiments.in_context.boards import deal, steps_of
+from memlab.figures import Axis, Bars, Chart, Line, counting, places
+from memlab.intervals import Interval
+from memlab.plots.in_page import embedded
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def show(browser):
+    page, errors = browser.new_page(viewport={"width": 390, "height": 800}), []
+    page.on("pageerror", lambda error: errors.append(error))
+
+    def on_the_page(script, data):
+        page.set_content(embedded(script, data))
+        page.locator(".memlab-chart svg").first.wait_for()
+        return page
+
+    yield on_the_page
+    assert not re.search("NaN|undefined", page.locator(".memlab").inner_html()) and not errors
+    page.close()
+
+
+def test_values_come_to_the_keyboard_and_the_pointer(show):
+    lines = [
+        Line([1, 2, 3], Interval(np.array([2, 4, 7.25]), np.array([1, 0.5, 0.06])), "</script><b>"),
+        Line([0.5, 3.5], [0, 3], "A slope", "ink", "dashes"),
+    ]
+    bars = [Bars([0, 1], [0.25, np.nan], "Left"), Bars([0, 1], [0.5, 1], "Right")]
+    charts = [
+        Chart(lines, counting("Trial", 3), Axis("Score")),
+        Chart(bars, places(2, "ab", "Kind"), Axis("Share")),
+    ]
+    page = show("charts.js", {"charts": charts})
+    first, second = page.locator(".memlab-tip").all()
+    page.keyboard.press("Tab")
+    expect(first).to_have_text("Trial: 37.25 ± 0.06 </script><b>2.5 A slope")
+    page.keyboard.press("ArrowLeft")
+    expect(first).to_contain_text("Trial: 24 ± 0.5")
+    page.locator(".memlab-chart").last.hover(position={"x": 80, "y": 120})
+    expect(second).to_have_text("Kind: a0.5 Right0.25 Left")
+
+
+def test_many_long_labels_stay_apart_and_inside_the_figure_on_a_phone(show):
+    label = "Earlier: memory transformer, learning rate 0.0032, length"
+    lines = [Line([1, 2], [1, 1 + n / 1000], f"{label} {n}") for n in range(9)]
+    page = show(
+        "charts.js", {"charts": [Chart(lines, counting("Trial", 2), Axis("Score", 0, 1.1))]}
+    )
+    whole = page.locator(".memlab-chart > svg").bounding_box()
+    boxes = sorted(
+        (x.bounding_box() for x in page.locator("text[style]").all()), key=lambda x: x["y"]
+    )
+    assert len(boxes) > 18 and np.diff([x["y"] for x in boxes]).min() > 13
+    for box in boxes:
+        for start, size in (("x", "width"), ("y", "height")):
+            assert whole[start] <= box[start] <= whole[start] + whole[size] - box[size]
+
+
+def test_a_game_keeps_its_secrets_until_it_is_over(show):
+    [game, *_] = (dealt := deal(1.0, 0))["games"]
+    page, sequence = show("game.js", dealt), game["sequence"]
+    status, board = page.get_by_role("status"), page.locator(".memlab-chart").first
+    expect(status).to_contain_text(f"The advisers say {' '.join('ABC'[sequence[0]] * 3)}.")
+    assert board.locator("rect[fill^='#56b4e9']").count() == 0  # no advice is marked right yet
+    for score in (2, 0, 24, 1):
+        if score == 1:
+            expect(status).to_contain_text("Trial 4 of 4, position 1. No adviser is visible")
+            expect(board).not_to_contain_text(re.compile("Trial 3|Truth"))
+            page.get_by_role("button", name="Keep notes for me").click()
+            expect(board).to_contain_text("Trial 3")
+        for symbol in [*sequence[:score], *(sequence[score : score + 1] + 1) % 3]:
+            page.get_by_role("button", name="ABC"[symbol], exact=True).dispatch_event("click")
+    expect(status).to_contain_text("Your life is over, and your last trial scored 1.")
+    expect(page.get_by_role("button", name="A", exact=True)).to_be_disabled()
+    page.locator(".memlab-chart").last.press("ArrowLeft")
+    expect(page.locator(".memlab-tip").last).to_contain_text(
+        re.compile("24 You.*Trained agent|Trained agent.*24 You")
+    )
+    page.get_by_role("button", name="New game").click()
+    expect(status).to_contain_text("Trial 1 of 4, position 1")
+
+
+def test_stepping_through_a_lineage_crosses_trials_and_generations_and_stops_at_the_ends(show):
+    record = memlab.record(studies.agent("slots"), lineage=True)
+    page = show("lineage.js", steps_of(record))
+    status = page.get_by_role("status")
+    page.get_by_label("Trial", exact=True).press("End")
+    last = record.playing[1, record.best_first[1, 0], 3].sum()
+    expect(status).to_contain_text(
+        f"Generation 2, trial 4, position {last}. No adviser was visible"
+    )
+    before = page.locator(".picture").inner_html()
+    page.get_by_role("button", name="Next step").click()
+    at = 2, record.best_first[2, 0], 0, 0
+    said, chosen = ", ".join("ABC"[x] for x in record.advice[at]), record.action[at]
+    expect(status).to_contain_text(
+        f"Generation 3, trial 1, position 1. The elders said {said}. The learner chose "
+        f"{'ABC'[chosen]} with probability {record.probabilities[at][chosen]:.2f}"
+    )
+    page.get_by_role("button", name="Previous step").click()
+    assert page.locator(".picture").inner_html() == before
+    for label in ("Generation", "Trial", "Position"):
+        page.get_by_label(label, exact=True).press("Home")
+    page.get_by_role("button", name="Previous step").click()
+    expect(status).to_contain_text(
+        "Generation 1, trial 1, position 1. The advisers, who only guess"
+    )
