@@ -24,13 +24,15 @@ LABS = {
 }
 # Notes when a hand last acted, and each change of the figure. The release's is a picture.
 WATCH = """(lab) => {
-  const figure = () => lab.querySelector(".memlab-figure")?.innerHTML ?? lab.querySelector("img").src;
+  const drawn = lab.querySelector(".memlab-figure");
+  const figure = () => drawn?.innerHTML ?? lab.querySelector("img").src;
   let last = figure();
   lab.changes = [];
   new MutationObserver(() => last === (last = figure()) || lab.changes.push(performance.now()))
     .observe(lab, { subtree: true, childList: true, attributes: true });
   lab.addEventListener("pointerdown", () => (lab.began = performance.now()), true);
-  for (const name of ["keydown", "pointerup"]) addEventListener(name, (x) => (lab.released = x.timeStamp), true);
+  for (const name of ["keydown", "pointerup"])
+    addEventListener(name, (event) => (lab.released = event.timeStamp), true);
 }"""
 _FINISHED = re.compile("Finished: trained here|A stored")
 

@@ -52,8 +52,7 @@ def test_replace_lets_what_was_left_out_follow_the_task():
     assert InContext(task="tour", population=5).changed("population").population == 32
 
 
-def test_a_lab_keeps_a_value_that_equals_its_presets(monkeypatch):
-    monkeypatch.setattr("memlab.labs.workers.Worker.submit", lambda *x: None)
+def test_a_lab_keeps_a_value_that_equals_its_presets():
     lab = InContextLab(steps=InContextLab.opening.training.steps)
     lab.set(preset="quick")
     assert lab.settings.training.steps == InContextLab.opening.training.steps

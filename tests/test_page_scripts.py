@@ -39,7 +39,7 @@ def test_values_come_to_the_keyboard_and_the_pointer(show):
     bars = [Bars([0, 1], [0.25, np.nan], "Left"), Bars([0, 1], [0.5, 1], "Right")]
     charts = [
         Chart(lines, counting("Trial", 3), Axis("Score")),
-        Chart(bars, places(2, "ab", "Kind"), Axis("Share")),
+        Chart(bars, places(2, ["a", "b"], "Kind"), Axis("Share")),
     ]
     page = show("charts.js", {"charts": charts})
     first, second = page.locator(".memlab-tip").all()
@@ -87,7 +87,7 @@ def test_a_game_keeps_its_secrets_until_it_is_over(show):
     expect(page.locator(".memlab-tip").last).to_contain_text(
         re.compile("24 You.*Trained agent|Trained agent.*24 You")
     )
-    page.get_by_role("button", name="New game").click()
+    page.get_by_role("button", name="New sequence").click()
     expect(status).to_contain_text("Trial 1 of 4, position 1")
 
 
@@ -95,7 +95,7 @@ def test_stepping_through_a_lineage_crosses_trials_and_generations_and_stops_at_
     record = memlab.record(studies.agent("slots"), lineage=True)
     page = show("lineage.js", steps_of(record))
     status = page.get_by_role("status")
-    page.get_by_label("Trial", exact=True).press("End")
+    page.get_by_role("slider", name="Trial").press("End")
     last = record.playing[1, record.best_first[1, 0], 3].sum()
     expect(status).to_contain_text(
         f"Generation 2, trial 4, position {last}. No adviser was visible"
@@ -111,7 +111,7 @@ def test_stepping_through_a_lineage_crosses_trials_and_generations_and_stops_at_
     page.get_by_role("button", name="Previous step").click()
     assert page.locator(".picture").inner_html() == before
     for label in ("Generation", "Trial", "Position"):
-        page.get_by_label(label, exact=True).press("Home")
+        page.get_by_role("slider", name=label).press("Home")
     page.get_by_role("button", name="Previous step").click()
     expect(status).to_contain_text(
         "Generation 1, trial 1, position 1. The advisers, who only guess"

@@ -33,7 +33,7 @@ _CODE = (".ipynb", ".py", ".json", ".txt")
 _USES_BOOK = re.compile(r"\bbook\.(figure|source)\(")
 _TIMED = re.compile(r"\A\s*%%(time|capture)\b.*|^%time +", re.MULTILINE)  # plain code inside
 _STEP = Environment.step
-_CAN_STEP = ContextVar("can_step", default=True)  # a lab may be training in another thread
+_CAN_STEP = ContextVar("can_step", default=True)
 
 reported: list[str] = []  # every problem that `from_notebook` has printed
 _open: list[Path] = []  # the notebooks being read, outermost first

@@ -15,7 +15,7 @@ def test_every_control_changes_its_figure_from_the_keyboard(visit, name):
     for figure in figures:
         controls = figure.locator("input, button").all()
         assert controls
-        for control in controls:
+        for control in reversed(controls):  # before a slider has gone where the others cannot move
             before = figure.locator(".picture").inner_html()
             if control.get_attribute("type") == "button":
                 control.press("Enter")
@@ -45,18 +45,19 @@ def test_a_recording_plays_pauses_and_steps(visit, name):
     page.clock.install(time=0)
     page.clock.pause_at(3600)
     player = page.locator(".memlab-player").last
-    frames = player.locator("img").evaluate_all("all => all.map(x => x.src)")
+    last, pictures = int(player.get_by_label("Frame").get_attribute("max")), {}
 
     def shown_after(button, milliseconds=0):
         player.get_by_role("button", name=button).press("Enter")
         page.clock.run_for(milliseconds)
-        [picture] = player.locator("img:visible").all()
         number = int(player.get_by_label("Frame").input_value())
-        assert picture.get_attribute("src") == frames[number]
+        picture = player.locator(".memlab-chart").inner_html()
+        assert pictures.setdefault(number, picture) == picture
+        assert len(set(pictures.values())) == len(pictures)
         return number
 
     assert [shown_after(button) for button in ("Back", "Step", "Step", "Back")] == [0, 1, 2, 1]
     assert shown_after("Play", 2000) > 1
     assert shown_after("Pause") == shown_after("Step", 2000) - 1
-    assert shown_after("Play", 600_000) == len(frames) - 1
-    assert shown_after("Play") < len(frames) - 1
+    assert shown_after("Play", 600_000) == last
+    assert shown_after("Play") < last

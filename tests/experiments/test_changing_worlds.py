@@ -52,4 +52,4 @@ def test_no_score_stands_above_the_shortest_tour(settings, tmp_path):
     assert f"Shortest tour: {best[0]:.2f} {best[1]:.2f}" in "\n".join(result.lines())
     lines = [x for ax in memlab.plot(result).axes for x in ax.lines]
     drawn = next(x for x in lines if x.get_label() == "Shortest tour")
-    np.testing.assert_allclose(drawn.get_ydata()[:-1], best)
+    np.testing.assert_allclose(drawn.get_ydata()[::2], best)

@@ -7,6 +7,7 @@ from functools import cache
 import jax
 import numpy as np
 import pytest
+from pages import Page
 
 import memlab
 from designs.world_model import GYMNASIUM_CARTPOLE
@@ -192,8 +193,7 @@ def test_each_slider_reaches_the_training_and_compiles_nothing(kind, steps, slid
     before = lab.wait()
     with compilations() as compiled:
         for name, value in sliders.items():
-            lab.controls[name].value = value
-            after = lab.wait()
+            after = Page(lab).move(**{name: value}).wait()
             assert getattr(after.settings, name) == value
             assert (after.training["value_loss"] != before.training["value_loss"]).any()
             before = after

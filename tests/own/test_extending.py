@@ -58,13 +58,10 @@ def plan(settings):
     return Plan(recipe, make_inputs(settings, params), settings.training.updates)
 """,
     "plots.py": """
-from memlab.plots import panels, style
+from memlab.plots import charts
 
 def figure(result):
-    figure, [ax] = style.new_figure()
-    panels.training_metric(ax, result)
-    ax.set_gid("drawn-by-recall")
-    return figure
+    return [charts.training_of(result)], "Drawn by recall"
 """,
 }
 
@@ -105,7 +102,7 @@ def test_an_experiment_a_memory_and_a_task_reach_the_commands_saving_and_plots(t
     results = json.loads((tmp_path / "run/run.json").read_text())["results"]
     assert results["episodes"] == 50
     assert results["mean_return"] > 0.9
-    assert "drawn-by-recall" in (tmp_path / "run.svg").read_text(encoding="utf-8")
+    assert "Drawn by recall" in (tmp_path / "run.svg").read_text(encoding="utf-8")
     assert "entropy 5" in (tmp_path / "all.svg").read_text(encoding="utf-8")
     assert len((tmp_path / "all.csv").read_text(encoding="utf-8").splitlines()) == 1 + 2 * 2
 

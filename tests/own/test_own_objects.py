@@ -7,6 +7,7 @@ from functools import cache
 import jax
 import numpy as np
 import pytest
+from pages import Page
 from mine import Cue, CueParams, Doors, Fading, NewWorld
 
 import memlab
@@ -215,15 +216,14 @@ def test_the_command_line_refuses_in_a_line(arguments, message, capsys):
 def test_a_lab_takes_the_same_objects():
     lab = PPOLab(env=ENV, env_params=CueParams(3, prize=2.0), memory=Fading(), **SHORT)
     assert lab.wait().summary() == run(ON_CUE).summary()
-    assert (lab.controls["memory"].label, lab.controls["env"].label) == (
+    page = Page(lab)
+    assert [page.controls[x].label for x in ("memory", "env")] == [
         "Fading(size=16)",
         "Cue(delay=2)",
-    )
-    lab.controls["entropy"].value = 1
-    assert lab.wait().mean_return < run(ON_CUE).mean_return
+    ]
+    assert page.move(entropy=1).wait().mean_return < run(ON_CUE).mean_return
 
 
 @pytest.mark.parametrize("own", [{"memory": Fading()}, {"task": Doors()}], ids=str)
-def test_the_in_context_lab_gives_own_objects_time_to_train(own, monkeypatch):
-    monkeypatch.setattr("memlab.labs.workers.Worker.submit", lambda *x: None)
+def test_the_in_context_lab_gives_own_objects_time_to_train(own):
     assert InContextLab(**own).settings == InContext(**own)

@@ -9,7 +9,6 @@ from PIL import Image
 import memlab
 from memlab import SettingsError, envs, studies
 from memlab.evaluation import evaluate
-from memlab.plots.animation import frames
 from memlab.plots.episodes import _play
 from memlab.runs.recipe import random_policy
 
@@ -78,9 +77,9 @@ def test_an_animation_moves_and_saves_as_a_gif(name, tmp_path):
 
 def test_a_long_episode_skips_steps_and_keeps_its_last():
     episode = memlab.record(studies.agent("cartpole"), greedy=True)
-    pictures, captions, _ = frames(episode.scene())
-    assert len(pictures) <= 200 < len(episode.rewards)
-    assert captions[-1].startswith(f"Step {len(episode.rewards)} of")
+    frames, _ = episode.scene().frames()
+    assert len(frames) <= 200 < len(episode.rewards)
+    assert frames[-1][1].startswith(f"Step {len(episode.rewards)} of")
 
 
 def test_another_environment_gets_its_trace(tmp_path):
@@ -113,11 +112,11 @@ def test_the_player_plays_pauses_and_steps(browser):
 
     page = browser.new_page(viewport={"width": 390, "height": 500})
     page.set_content(at_random("Catch-bsuite")._repr_html_())
-    shown = page.locator("img:visible")
+    shown = page.get_by_role("img")
     for button, step in (("Step", 2), ("Step", 3), ("Back", 2)):
         page.get_by_role("button", name=button).click()
-        assert shown.get_attribute("alt").startswith(f"Step {step} of 9")
+        assert shown.get_attribute("aria-label").startswith(f"Step {step} of 9")
     page.get_by_role("button", name="Play").click()
-    expect(page.get_by_alt_text("Step 9 of 9")).to_be_visible()
+    expect(page.get_by_role("img", name="Step 9 of 9")).to_be_visible()
     expect(page.get_by_role("button", name="Play")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -17,7 +17,7 @@ from benchmarks.jupyterlab import drag, open_notebook, run_cell, serving, slider
 from memlab.intervals import in_words
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=240_000)
+expect.set_options(timeout=40_000)
 SOON = {"timeout": 30_000}
 IMPORT = "from memlab.widgets import *\n"
 
@@ -30,7 +30,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def notebook(browser, server, request):
-    """`notebook(*cells)` opens a new notebook and runs its first cell; with none, it opens the labs."""
+    """`notebook(*cells)` opens a new notebook and runs its first cell, or else runs the labs."""
     page, errors = browser.new_page(), []
     page.on("pageerror", lambda error: errors.append(str(error)))
 
@@ -124,6 +124,7 @@ def test_sliders_seeds_saving_and_a_reload(notebook, browser, server):
     assert memlab.load(folder / "seed-2").settings == settings.changed(seed=2)
     keep(lab, "in-context")
 
+    saved_stills(page)
     page.reload()
     expect(lab.locator(".memlab-headline")).to_contain_text("3 seeds")
     drag(lab, "Visibility in the generations", 0.8, 0.6, 0.5)

@@ -59,7 +59,7 @@ export function show(root, data, ask) {
   }
 
   notes.ariaPressed = false;
-  root.replaceChildren(row(...symbols, notes, button("New game", () => begin(number + 1))), html("div", { class: "picture" }, status, view.node));
+  root.replaceChildren(row(...symbols, notes, button("New sequence", () => begin(number + 1))), html("div", { class: "picture" }, status, view.node));
   begin(0);
   return (dealt) => ((data = dealt), begin(0));
 }

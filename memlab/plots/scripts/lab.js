@@ -119,7 +119,8 @@ function render(show, model, el) {
   }
 
   el.classList.add("memlab");
-  el.dataset.lmSuppressShortcuts = true; // JupyterLab would take the keys for itself
+  // To JupyterLab, Enter and the arrows are commands. Its shortcuts, such as the one to save, still reach it.
+  el.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.shiftKey || event.stopPropagation());
   el.replaceChildren(html("style", {}, `.${model.get("still")} { display: none }`), notice, toolbar, progress, figure, ...(saves ? [more] : []));
   model.on("change:state", draw);
   draw();
