@@ -9,7 +9,11 @@ from typing import Any, ParamSpec, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import psutil
+from jax import lax
+from jax.extend.random import threefry2x32_p
+from jax.interpreters import mlir
 from jax.sharding import Mesh, PartitionSpec
 from platformdirs import user_cache_path
 
@@ -56,7 +60,7 @@ def only_where(needed: jax.Array, compute: Callable[[], jax.Array]) -> jax.Array
     """
     if on_gpu_path():
         return jnp.where(needed, compute(), 0)
-    return jax.lax.cond(needed.any(), lambda: needed * compute(), lambda: jnp.zeros(needed.shape))
+    return lax.cond(needed.any(), lambda: needed * compute(), lambda: jnp.zeros(needed.shape))
 
 
 def memory_bytes() -> int:
@@ -70,7 +74,7 @@ def map_over(function: Callable[[Any], Any], batch: Any, cpu_batch: int | None =
     `cpu_batch` at a time), which compiles sooner and keeps the work in the processor's cache."""
     if on_gpu_path():
         return jax.vmap(function)(batch)
-    return jax.lax.map(function, batch, batch_size=cpu_batch)
+    return lax.map(function, batch, batch_size=cpu_batch)
 
 
 def runs_at_once() -> int:
@@ -112,4 +116,32 @@ def return_spare_memory() -> None:
 
 def compiler_options() -> dict[str, Any]:
     """On a CPU, lighter optimisation compiles much sooner and runs these programs as fast."""
-    return {"xla_backend_optimization_level": 1} if on_cpu() else {}
+    older_emitters = {"xla_cpu_use_fusion_emitters": False}  # XLA refuses a name that it lacks
+    tried = older_emitters if jax.__version_info__ < (0, 11) else {}
+    return {"xla_backend_optimization_level": 1, **tried} if on_cpu() else {}
+
+
+def _threefry(*words: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """The hash behind every random draw, with JAX's very bits. On a CPU, JAX makes it a loop of
+    many small kernels, and this one kernel is three times as quick."""
+
+    def rounds(key_0: Any, key_1: Any, a: Any, b: Any) -> jax.Array:
+        keys = key_0, key_1, key_0 ^ key_1 ^ np.uint32(0x1BD11BDA)
+        a, b = lax.add(a, key_0), lax.add(b, key_1)
+        for i in range(1, 6):
+            for by in np.array([(17, 29, 16, 24), (13, 15, 26, 6)], np.uint32)[i % 2]:
+                turned = lax.bitwise_or(lax.shift_left(b, by), lax.shift_right_logical(b, 32 - by))
+                a = lax.add(a, b)
+                b = lax.bitwise_xor(a, turned)
+            a, b = lax.add(a, keys[i % 3]), lax.add(b, lax.add(keys[(i + 1) % 3], np.uint32(i)))
+        return a.astype(np.uint64) << 32 | b.astype(np.uint64)
+
+    shape = jnp.broadcast_shapes(*map(jnp.shape, words))
+    with jax.enable_x64(True):
+        # The branch is always taken. It keeps XLA from copying the hash into all that reads it.
+        always = lax.optimization_barrier(True)
+        both = lax.cond(always, rounds, lambda *_: jnp.zeros(shape, np.uint64), *words)
+        return (both >> 32).astype(np.uint32), both.astype(np.uint32)
+
+
+mlir.register_lowering(threefry2x32_p, mlir.lower_fun(_threefry), platform="cpu", inline=False)
