@@ -59,13 +59,12 @@ class Edges(Memory):
         state = EdgeState(paid, advised, city, state.trials + seen.trial_ended)
 
         def from_here(table: Array) -> Array:
-            return (city[:, :, None] * table).sum(axis=1)
+            return table[jnp.arange(len(city)), city.argmax(axis=1)]
 
-        known = jnp.sign(paid)
-        gain = 4 * (paid - _USUAL_REWARD * known)
+        gain = 4 * (paid - _USUAL_REWARD * jnp.sign(paid))
         to_see = 1 - visited
         by_city = [
-            from_here(known),
+            jnp.sign(from_here(paid)),
             from_here(gain),
             jnp.tanh(from_here(advised)),
             jnp.tanh(from_here(advised.swapaxes(1, 2))),
