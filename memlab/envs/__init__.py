@@ -2,7 +2,8 @@
 
 from typing import Any
 
-import gymnax
+from memlab.envs.late_imports import gymnax  # isort: skip
+
 from gymnax.environments import spaces
 from gymnax.environments.bsuite.memory_chain import MemoryChain
 from gymnax.environments.classic_control.cartpole import CartPole

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from gymnax.environments.environment import Environment
 from jax import Array
 from jax.typing import ArrayLike
 
 from memlab.agents.agent import Agent, Weights
 from memlab.agents.memory import MemoryState
 from memlab.devices import only_where
+from memlab.envs import Environment
 from memlab.envs.batch import reset_all, step_all
 
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import optax
-from gymnax.environments.environment import Environment
 from jax import Array
 from jax.typing import ArrayLike
 
 from memlab.agents.agent import Agent, Weights
 from memlab.agents.memory import MemoryState
+from memlab.envs import Environment
 from memlab.envs.batch import units_of
 from memlab.errors import SettingsError
 from memlab.ppo import loss
