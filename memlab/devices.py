@@ -121,26 +121,32 @@ def compiler_options() -> dict[str, Any]:
     return {"xla_backend_optimization_level": 1, **tried} if on_cpu() else {}
 
 
-def _threefry(*words: jax.Array) -> tuple[jax.Array, jax.Array]:
+@jax.jit
+def _four_rounds(a: Any, b: Any, turns: Any, key_a: Any, key_b: Any, count: Any) -> tuple[Any, Any]:
+    for turn in turns:
+        a = a + b
+        b = a ^ (b << turn | b >> 32 - turn)
+    return a + key_a, b + key_b + count
+
+
+def _threefry(*words: Any) -> tuple[Any, Any]:
     """The hash behind every random draw, with JAX's very bits. On a CPU, JAX makes it a loop of
     many small kernels, and this one kernel is three times as quick."""
+    shape = jnp.broadcast_shapes(*map(jnp.shape, words))
+    turns = np.array([(13, 15, 26, 6), (17, 29, 16, 24)], np.uint32)
 
-    def rounds(key_0: Any, key_1: Any, a: Any, b: Any) -> jax.Array:
-        keys = key_0, key_1, key_0 ^ key_1 ^ np.uint32(0x1BD11BDA)
-        a, b = lax.add(a, key_0), lax.add(b, key_1)
-        for i in range(1, 6):
-            for by in np.array([(17, 29, 16, 24), (13, 15, 26, 6)], np.uint32)[i % 2]:
-                turned = lax.bitwise_or(lax.shift_left(b, by), lax.shift_right_logical(b, 32 - by))
-                a = lax.add(a, b)
-                b = lax.bitwise_xor(a, turned)
-            a, b = lax.add(a, keys[i % 3]), lax.add(b, lax.add(keys[(i + 1) % 3], np.uint32(i)))
+    def hashed(key_0: Any, key_1: Any, a: Any, b: Any) -> Any:
+        keys = key_1, key_0 ^ key_1 ^ np.uint32(0x1BD11BDA), key_0
+        a, b = jnp.broadcast_arrays(a + key_0, b + key_1)
+        for i in range(5):
+            added = keys[i % 3], keys[(i + 1) % 3], np.uint32(i + 1)
+            a, b = _four_rounds(a, b, tuple(turns[i % 2]), *added)
         return a.astype(np.uint64) << 32 | b.astype(np.uint64)
 
-    shape = jnp.broadcast_shapes(*map(jnp.shape, words))
     with jax.enable_x64(True):
         # The branch is always taken. It keeps XLA from copying the hash into all that reads it.
         always = lax.optimization_barrier(True)
-        both = lax.cond(always, rounds, lambda *_: jnp.zeros(shape, np.uint64), *words)
+        both = lax.cond(always, hashed, lambda *_: jnp.zeros(shape, np.uint64), *words)
         return (both >> 32).astype(np.uint32), both.astype(np.uint32)
 
 

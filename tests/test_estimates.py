@@ -1,5 +1,8 @@
 """A run advances in pieces of any length, and gives first estimates while it measures."""
 
+import subprocess
+import sys
+
 import jax
 import numpy as np
 import pytest
@@ -73,3 +76,37 @@ def test_only_a_run_that_says_so_compiles(trained, settings, compilations):
     with compilations() as names:
         finish(running, 0)
     assert not names
+
+
+DRAWS = """
+import jax, numpy as np
+def draws():
+    keys = jax.random.split(jax.random.key(2**31 - 1), 5)
+    return [
+        jax.vmap(lambda key: jax.random.bits(key, shape))(keys) for shape in ((), (0,), (3, 7))
+    ] + [jax.random.bits(jax.random.fold_in(keys[0], 9), (1000,))]
+plain = draws()
+import memlab.devices
+jax.clear_caches()
+assert "optimization_barrier" in jax.jit(draws).lower().as_text() or not memlab.devices.on_cpu()
+for ours in (draws(), jax.jit(draws)()):
+    jax.tree.map(np.testing.assert_array_equal, ours, plain)
+"""
+
+IMPORTS = """
+import sys, memlab.runs.in_progress
+assert not {"seaborn", "matplotlib.pyplot"} & sys.modules.keys()
+env, params = memlab.envs.make("Pong-misc")
+import jax
+assert env.render(env.reset(jax.random.key(0), params)[1], params)
+"""
+
+
+@pytest.mark.slow
+def test_random_draws_are_those_of_plain_jax():
+    subprocess.run([sys.executable, "-c", DRAWS], check=True)
+
+
+@pytest.mark.slow
+def test_gymnax_imports_its_drawing_libraries_only_to_draw():
+    subprocess.run([sys.executable, "-c", IMPORTS], check=True)

@@ -1,5 +1,6 @@
 """The `memlab` command. Results go to stdout, and everything else to stderr."""
 
+import gc
 import os
 import sys
 import warnings
@@ -25,6 +26,8 @@ from memlab.settings import Learning
 
 
 def main(argv: list[str] | None = None) -> int:
+    if argv is None:  # imports and tracing make millions of objects, and little garbage
+        gc.set_threshold(50_000, 20, 100)
     parser = _parser()
     arguments, unknown = parser.parse_known_args(argv)
     if unknown:

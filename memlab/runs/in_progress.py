@@ -194,12 +194,12 @@ class RunInProgress:
         return "measuring" if trained else "training"
 
     def _programs(self) -> list[Any]:
-        """The jitted functions that this run calls."""
+        """The jitted functions that this run calls, with the slowest to compile first."""
         start, inherit, advance, measure, _ = self._compiled
         if self._trained is not None:
             return [measure]
         training = [] if self._plan.recipe.plain_python else [advance]
-        return [start, *training, *[inherit] * (self._plan.stages > 1), measure]
+        return [*training, start, *[inherit] * (self._plan.stages > 1), measure]
 
     def _to_compile(self) -> list[Any]:
         return [x for x in self._programs() if self._kind not in _ready.setdefault(x, {})]
