@@ -3,7 +3,7 @@ author: the memlab authors
 copyright: "2026"
 only_build_toc_files: true
 
-# The build adds the repository's address, from memlab/cli/colab.py.
+# The build adds the repository's address, from memlab/cli/notebooks.py.
 
 execute:
   execute_notebooks: "off" # nbmake has run them: see scripts/build_book.py

@@ -1,4 +1,4 @@
-"""Statistics of any policy, from one compiled rollout."""
+"""Play any policy in one compiled rollout: for its statistics, or to keep every step."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from memlab.agents.agent import Agent, Weights
-from memlab.envs.batch import bounds, reset_all, step_all
+from memlab.envs.batch import Outcome, bounds, reset_all, step_all
 from memlab.errors import SettingsError
 
 ACTION_BINS = 10
@@ -60,6 +60,33 @@ def agent_policy(agent: Agent, weights: Weights, greedy: bool = False) -> Policy
     # An agent with no such layer, such as one that scores a set, may suit any number of actions.
     fixed = "policy_output" in weights.get("params", {})
     return Policy(act, agent.memory.initial_state, agent.actions if fixed else None)
+
+
+class Played(NamedTuple):
+    """Every field is `[steps, episodes, ...]`."""
+
+    observation: Array
+    env_state: Any
+    memory: Any  # after reading the observation
+    action: Array
+    outcome: Outcome
+    playing: Array  # False once the first episode is over
+
+
+def play(env: Any, params: Any, policy: Policy, key: Array, steps: int, episodes: int) -> Played:
+    """With one key, all policies meet the same luck."""
+
+    def step(now: Any, keys: Array) -> tuple[Any, Played]:
+        observation, state, memory, playing = now
+        memory, action = policy.act(memory, observation, keys[0])
+        outcome = step_all(env, params, keys[1:], state, action)
+        still = playing & ~outcome.terminated & ~outcome.truncated
+        played = Played(observation, state, memory, action, outcome, playing)
+        return (outcome.observation, outcome.env_state, memory, still), played
+
+    keys = jax.random.split(key, (1 + steps, 1 + episodes))
+    start = policy.initial_memory(episodes), jnp.ones(episodes, bool)
+    return jax.lax.scan(step, (*reset_all(env, params, keys[0, 1:]), *start), keys[1:])[1]
 
 
 def evaluate(

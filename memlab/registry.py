@@ -5,7 +5,7 @@ other modules are imported only when they are needed:
 
 recipe  `plan(settings)`: how to train and measure
 plots   optional: `figure(result)`, which gives charts and a title, and any `PANELS` for one arm
-lab     optional: its labs. Any other module whose name ends in `_lab` has some too
+lab     optional: its labs
 """
 
 from functools import cache

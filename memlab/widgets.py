@@ -7,9 +7,8 @@ from memlab import registry
 _LABS = {
     name: value
     for experiment in registry.experiments().values()
-    for module in experiment.modules()
-    if module.split("_")[-1] == "lab"
-    for name, value in vars(experiment.part(module)).items()
+    if "lab" in experiment.modules()
+    for name, value in vars(experiment.part("lab")).items()
     if name.endswith("Lab") and value.__module__.startswith(experiment.package)
 }
 __all__ = sorted(_LABS)

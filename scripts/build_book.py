@@ -10,13 +10,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import colab
 import jupytext
 import nbformat
 import yaml
 from build_slides import build_slides
 
 import exam
-from memlab.cli import notebooks as colab
+from memlab.cli import notebooks
 from memlab.cli.notebooks import place_of, read_page, student_pages
 
 ROOT = Path(__file__).parents[1]
@@ -40,12 +41,12 @@ def stage(wanted: list[str]) -> list[Path]:
         )
     pages = [*BOOK.glob("*.md"), *BOOK.glob("chapters/*.md"), *BOOK.glob("course/*.md")]
     with_code = {page.stem for page in pages if "{code-cell}" in page.read_text(encoding="utf-8")}
-    notebooks = {
+    staged = {
         STAGE / "solutions" / f"{x.stem}.ipynb": as_solutions(x)
         for x in ROOT.glob("solutions/*.py")
     }
     # Untouched exercises are run in a folder of their own, so that the book shows them unrun.
-    notebooks |= {
+    staged |= {
         STAGE.parent / "untouched" / x.name: jupytext.read(x)
         for x in ROOT.glob("exercises/*.ipynb")
     }
@@ -56,17 +57,17 @@ def stage(wanted: list[str]) -> list[Path]:
         if page.stem in with_code:
             notebook = jupytext.reads(text, "md:myst")
             notebook = offer_colab(notebook, copies[page]) if page in copies else notebook
-            notebooks[target.with_suffix(".ipynb")] = notebook
+            staged[target.with_suffix(".ipynb")] = notebook
         else:
             target.write_text(text, encoding="utf-8")
     stage_exam()
     chosen = [
         path
-        for path in notebooks
+        for path in staged
         if any(x in f"{path.parent.name}/{path.name}" for x in wanted or [""])
     ]
     for path in chosen:
-        write(notebooks[path], path)
+        write(staged[path], path)
     return sorted(chosen)
 
 
@@ -98,7 +99,7 @@ def as_solutions(source: Path) -> nbformat.NotebookNode:
 
 def write(notebook: nbformat.NotebookNode, path: Path) -> None:
     """Each can be downloaded from its page, so each gets the set-up cell."""
-    colab.add_set_up(notebook)
+    notebooks.add_set_up(notebook)
     path.parent.mkdir(exist_ok=True)
     jupytext.write(notebook, path)
 
@@ -116,8 +117,8 @@ def offer_colab(notebook: nbformat.NotebookNode, name: str) -> nbformat.Notebook
 
 
 def where_to_get_it() -> str:
-    if colab.REPOSITORY:
-        return f"Clone or download [memlab's repository]({colab.REPOSITORY})."
+    if notebooks.REPOSITORY:
+        return f"Clone or download [memlab's repository]({notebooks.REPOSITORY})."
     return "memlab is not on PyPI, so ask whoever gave you this book for a copy of its folder."
 
 
@@ -130,8 +131,8 @@ def drop_widget_state(path: Path) -> None:
 
 def link_repository() -> None:
     config = yaml.safe_load((STAGE / "_config.yml").read_bytes())
-    config["repository"] = {"url": colab.REPOSITORY}
-    config["html"]["use_repository_button"] = bool(colab.REPOSITORY)
+    config["repository"] = {"url": notebooks.REPOSITORY}
+    config["html"]["use_repository_button"] = bool(notebooks.REPOSITORY)
     (STAGE / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
 
 
@@ -141,9 +142,9 @@ def call(tool: str, *arguments: str | Path) -> None:
 
 
 if __name__ == "__main__":
-    if notebooks := stage(sys.argv[1:]):
+    if to_run := stage(sys.argv[1:]):
         options = "--nbmake --overwrite --nbmake-timeout=600 --numprocesses=2 --dist=worksteal"
-        call("pytest", *options.split(), "--durations=5", *notebooks)
+        call("pytest", *options.split(), "--durations=5", *to_run)
     for path in STAGE.rglob("*.ipynb"):
         drop_widget_state(path)
     link_repository()

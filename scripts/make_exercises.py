@@ -7,11 +7,11 @@ import re
 import sys
 from pathlib import Path
 
+import colab
 import jupytext
 import nbformat
 
-from memlab.cli import lab
-from memlab.cli import notebooks as colab
+from memlab.cli import lab, notebooks
 from memlab.runs.files import write_atomically
 
 ROOT = Path(__file__).parents[1]
@@ -28,13 +28,13 @@ def for_students(solution: Path) -> str:
         cell.id, cell.metadata = f"cell-{index}", {}
         if "SOLUTION" in cell.source:
             sys.exit(f"{solution.name} has a solution marker without its partner")
-    colab.add_set_up(notebook)
+    notebooks.add_set_up(notebook)
     return nbformat.writes(nbformat.from_dict(notebook)) + "\n"
 
 
 def labs() -> str:
     notebook = nbformat.read(ROOT / LABS, 4)
-    colab.add_set_up(notebook)
+    notebooks.add_set_up(notebook)
     return nbformat.writes(notebook) + "\n"
 
 

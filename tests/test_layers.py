@@ -47,7 +47,7 @@ def test_imports_never_point_up():
 
 def test_there_is_no_import_circle():
     order = list(TopologicalSorter({x: set(imports(x)) for x in MODULES}).static_order())
-    assert order.index(("labs", "view")) < order.index(("labs", "training"))
+    assert order.index(("labs", "runs")) < order.index(("labs", "training"))
 
 
 def test_an_experiment_knows_no_other_but_its_baseline():

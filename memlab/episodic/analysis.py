@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from memlab.envs.batch import reset_all, step_all
+from memlab import evaluation
 from memlab.episodic.memory import EpisodicState
 from memlab.episodic.task import Seen, TwoStep, TwoStepParams
 from memlab.evaluation import Policy
@@ -72,19 +72,11 @@ def play(
 
     With one key, all policies meet the same swaps, payouts and cues.
     """
-
-    def trial(now: tuple[Any, Array, Any], keys: Array) -> tuple[Any, Trials]:
-        memory, observation, state = now
-        memory, action = policy.act(memory, observation, keys[0])
-        outcome = step_all(env, params, keys[1:], state, action)
-        common = Seen.from_vector(outcome.final_observation).last_state.argmax(axis=-1) == action
-        cued = state.source != state.time
-        record = Trials(action, common, outcome.reward, cued, state.source, watch(memory))
-        return (memory, outcome.observation, outcome.env_state), record
-
-    keys = jax.random.split(key, (1 + env.trials, 1 + episodes))
-    start = policy.initial_memory(episodes), *reset_all(env, params, keys[0, 1:])
-    return jax.lax.scan(trial, start, keys[1:])[1]
+    played = evaluation.play(env, params, policy, key, env.trials, episodes)
+    _, state, memory, action, outcome, _ = played
+    common = Seen.from_vector(outcome.final_observation).last_state.argmax(axis=-1) == action
+    cued = state.source != state.time
+    return Trials(action, common, outcome.reward, cued, state.source, jax.vmap(watch)(memory))
 
 
 def by_cue(trials: Trials, values: Array) -> Array:

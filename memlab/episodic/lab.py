@@ -4,8 +4,8 @@ from memlab import studies
 from memlab.episodic import Episodic, plots
 from memlab.figures import Chart
 from memlab.labs.controls import SEED, Control, evenly, menu
+from memlab.labs.runs import View, returns_beside_baseline
 from memlab.labs.training import TrainingLab
-from memlab.labs.view import View, returns_beside_baseline
 from memlab.studies import Arm
 
 

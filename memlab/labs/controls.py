@@ -43,7 +43,8 @@ class Form:
     def __init__(self, table: dict[str, Control], change: Callable[..., None]) -> None:
         self._table, self._change, self._showing = table, change, False
         self.controls, self.notes = {}, {name: w.HTML() for name in table}
-        sliders, menus = [], []
+        sliders: list[w.Widget] = []
+        menus: list[w.Widget] = []
         for name, one in table.items():
             kind = partial(w.SelectionSlider, continuous_update=one.follows)
             control = (w.Dropdown if one.menu else kind)(options=[0], description=one.label)

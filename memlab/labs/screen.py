@@ -35,7 +35,8 @@ class Screen:
         actions: dict[str, Callable[..., None]],
         on_close: Callable[["Screen"], None],
     ) -> None:
-        self._actions = actions | {"ping": lambda: None, "keep": self._keep, "close": self.close}
+        own: dict[str, Any] = {"ping": lambda: None, "keep": self._keep, "close": self.close}
+        self._actions = actions | own
         self._on_close, self._still = on_close, DisplayHandle()
         self.form = Form(table, actions["set"])
         self.page = Page(

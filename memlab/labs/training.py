@@ -8,9 +8,8 @@ from typing import Any, ClassVar
 from memlab import devices
 from memlab.figures import Chart
 from memlab.labs import Lab
-from memlab.labs.history import MOST_SEEDS, History
+from memlab.labs.runs import MOST_SEEDS, History, View
 from memlab.labs.saving import SaveButton, save_seeds
-from memlab.labs.view import View
 from memlab.runs import not_diverged
 from memlab.runs.in_progress import RunInProgress
 from memlab.runs.results import Result

@@ -17,7 +17,7 @@ from memlab.plots import style
 from memlab.plots.style import ShownFigure
 
 _POINTS_A_PIXEL = 0.75
-_LOOKS = {
+_LOOKS: dict[str, dict[str, Any]] = {
     "line": {},
     "dots": {"marker": "o", "markersize": 3.5},
     "faint": {"alpha": 0.5, "linewidth": 1.2},

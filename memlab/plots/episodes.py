@@ -6,9 +6,10 @@ from typing import Any
 import jax
 import numpy as np
 
-from memlab.envs.batch import nearest_allowed, reset_all, step_all
+from memlab.envs.batch import nearest_allowed
 from memlab.envs.task import Moment, Task, TaskScene
 from memlab.errors import SettingsError, in_brief
+from memlab.evaluation import play
 from memlab.figures import Axis, Cells, Chart, Dots, Path, box, places, rows
 from memlab.plots import style
 from memlab.plots.animation import Recording, Scene, drawn_by
@@ -104,23 +105,14 @@ def record(result: Result, seed: int = 0, *, lineage: bool = False, greedy: bool
 
 
 def _play(env: Any, params: Any, policy: Any, seed: int) -> Episode:
-    def step(now: Any, keys: Any) -> tuple[Any, Any]:
-        memory, observation, state = now
-        memory, action = policy.act(memory, observation, keys[0])
-        outcome = step_all(env, params, keys[1:], state, action)
-        last = outcome.terminated | outcome.truncated
+    def episode(key: Any) -> Any:
+        seen, state, memory, action, outcome, _ = play(env, params, policy, key, limit, 1)
         taken = nearest_allowed(env.action_space(params), action).reshape(action.shape)
-        kept = last, observation, taken, outcome.reward, memory, state
-        return (memory, outcome.observation, outcome.env_state), kept
-
-    def episode(keys: Any) -> Any:
-        start = policy.initial_memory(1), *reset_all(env, params, keys[0, 1:])
-        return jax.lax.scan(step, start, keys[1:])[1]
+        return outcome.terminated | outcome.truncated, seen, taken, outcome.reward, memory, state
 
     with jax.enable_x64(False):
         limit = min(int(params.max_steps_in_episode), MOST_STEPS)
-        keys = jax.random.split(jax.random.key(seed), (1 + limit, 2))
-        last, *parts = jax.device_get(jax.jit(episode)(keys))
+        last, *parts = jax.device_get(jax.jit(episode)(jax.random.key(seed)))
     steps = last.argmax() + 1 if last.any() else limit
     return Episode(env, *jax.tree.map(lambda x: x[:steps, 0], parts), ended=bool(last.any()))  # type: ignore[misc]
 

@@ -3,8 +3,8 @@
 from memlab import studies
 from memlab.figures import Chart
 from memlab.labs.controls import ENTROPY, SEED, Control, evenly, menu, powers
+from memlab.labs.runs import View, returns_beside_baseline
 from memlab.labs.training import TrainingLab
-from memlab.labs.view import View, returns_beside_baseline
 from memlab.world_model import MAZE, plots
 
 

@@ -12,10 +12,10 @@ from gymnax.environments.environment import Environment
 from jax import Array
 
 from memlab.agents.agent import Weights
-from memlab.envs.batch import reset_all, step_all
+from memlab.envs.batch import reset_all
 from memlab.envs.maze import TMaze
 from memlab.errors import SettingsError
-from memlab.evaluation import Policy, agent_policy, evaluate
+from memlab.evaluation import Policy, agent_policy, evaluate, play
 from memlab.experiments.ppo.recipe import PPORecipe
 from memlab.ppo.trainer import Metrics
 from memlab.runs.building import make_once, make_trainer
@@ -72,9 +72,9 @@ class WorldModelRecipe(Recipe):
             "ppo": agent_policy(self.trainer.agent, weights["baseline"]),
             "random": random_policy(dreamer.model.actions),
         }
-        play = partial(evaluate, env, inputs.params, key=key, episodes=self.episodes)
+        score = partial(evaluate, env, inputs.params, key=key, episodes=self.episodes)
         return {
-            "return": {name: play(policy).mean_return for name, policy in policies.items()},
+            "return": {name: score(policy).mean_return for name, policy in policies.items()},
             "rollouts": real_and_imagined(env, inputs.params, dreamer, weights["agent"], key),
         }
 
@@ -124,28 +124,10 @@ def plan(settings: WorldModel) -> Plan:
 
 
 def real_and_imagined(
-    env: Environment,
-    params: Any,
-    dreamer: Dreamer,
-    weights: Weights,
-    key: Array,
-    steps: int = 20,
-    episodes: int = 4,
+    env: Environment, params: Any, dreamer: Dreamer, weights: Weights, key: Array
 ) -> dict[str, Any]:
     """Let the agent play, then imagine the same actions. `playing` is false once a game is over."""
-
-    def step(now: Any, keys: Array) -> tuple[Any, Any]:
-        acting, observation, env_state, playing = now
-        acting = dreamer.act(weights, acting, observation, keys[0])
-        outcome = step_all(env, params, keys[1:], env_state, acting.action)
-        real = Course(outcome.final_observation, outcome.reward, jnp.float32(~outcome.terminated))
-        still = playing & ~outcome.terminated & ~outcome.truncated
-        after = acting, outcome.observation, outcome.env_state, still
-        return after, (acting.action, playing, real)
-
-    keys = jax.random.split(key, (1 + steps, 1 + episodes))
-    opening, env_state = reset_all(env, params, keys[0, 1:])
-    start = dreamer.start_acting(episodes), opening, env_state, jnp.ones(episodes, bool)
-    actions, playing, real = jax.lax.scan(step, start, keys[1:])[1]
-    imagined = foresee(dreamer, weights, opening, actions, keys[0, 0])
+    seen, _, _, actions, outcome, playing = play(env, params, dreamer.policy(weights), key, 20, 4)
+    real = Course(outcome.final_observation, outcome.reward, jnp.float32(~outcome.terminated))
+    imagined = foresee(dreamer, weights, seen[0], actions, jax.random.split(key)[0])
     return {"playing": playing, "real": real._asdict(), "imagined": imagined._asdict()}

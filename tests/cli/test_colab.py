@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 import build_book
+import colab
 import nbformat
 import pytest
 
-from memlab.cli import lab
-from memlab.cli import notebooks as colab
+from memlab.cli import lab, notebooks
 
 ROOT = Path(__file__).parents[2]
 ADDRESS = "https://github.com/some-one/memlab"
@@ -49,7 +49,7 @@ def stage(tmp_path, monkeypatch):
 
 
 def test_every_notebook_with_code_starts_with_the_one_set_up_cell(stage):
-    colab.add_set_up(alone := nbformat.v4.new_notebook())
+    notebooks.add_set_up(alone := nbformat.v4.new_notebook())
     staged = stage()
     assert len(staged) == 3 * len(CHAPTERS) + len(COURSE) + len(SHEETS) + 2
     for name, text in [*lab.notebooks().items(), *staged.items()]:
@@ -60,7 +60,7 @@ def test_every_notebook_with_code_starts_with_the_one_set_up_cell(stage):
 
 
 def test_with_no_address_there_is_no_link_and_the_book_says_what_to_do(stage, monkeypatch):
-    monkeypatch.setattr(colab, "REPOSITORY", "")
+    monkeypatch.setattr(notebooks, "REPOSITORY", "")
     staged = stage()
     assert not any("colab.research" in text for text in staged.values())
     assert "ask whoever gave you this book" in staged["index.ipynb"]
@@ -68,7 +68,7 @@ def test_with_no_address_there_is_no_link_and_the_book_says_what_to_do(stage, mo
 
 
 def test_with_an_address_every_link_opens_a_file_in_the_repository(stage, tmp_path, monkeypatch):
-    monkeypatch.setattr(colab, "REPOSITORY", ADDRESS)
+    monkeypatch.setattr(notebooks, "REPOSITORY", ADDRESS)
     with pytest.raises(SystemExit, match="is missing: run make exercises"):
         stage()
     copies = colab.copies(lab.notebooks())
@@ -100,5 +100,5 @@ def test_with_an_address_every_link_opens_a_file_in_the_repository(stage, tmp_pa
     ],
 )
 def test_only_github_gets_links(monkeypatch, address, link):
-    monkeypatch.setattr(colab, "REPOSITORY", address)
+    monkeypatch.setattr(notebooks, "REPOSITORY", address)
     assert colab.link("labs.ipynb") == link

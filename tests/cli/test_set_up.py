@@ -15,15 +15,15 @@ import nbformat
 import pytest
 
 from memlab.checks.notebooks import needed_for, statements_of
-from memlab.cli import notebooks as colab
+from memlab.cli import notebooks
 
 AS_ON_COLAB = "import sys; sys.modules['google.colab'] = sys\n"
 JAX = ("jax", "jaxlib", "jax_cuda12_plugin")
 
 
 def cell(monkeypatch, repository):
-    monkeypatch.setattr(colab, "REPOSITORY", repository)
-    colab.add_set_up(notebook := nbformat.v4.new_notebook())
+    monkeypatch.setattr(notebooks, "REPOSITORY", repository)
+    notebooks.add_set_up(notebook := nbformat.v4.new_notebook())
     return notebook.cells[0].source
 
 

@@ -7,8 +7,8 @@ from functools import cache
 import jax
 import numpy as np
 import pytest
-from pages import Page
 from mine import Cue, CueParams, Doors, Fading, NewWorld
+from pages import Page
 
 import memlab
 from memlab import PPO, RL2, InContext, InWeights, RunError, SettingsError

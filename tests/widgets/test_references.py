@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from memlab import studies
-from memlab.labs.history import Earlier
-from memlab.labs.view import View
+from memlab.labs.runs import Earlier, View
 from memlab.runs.results import in_a_sentence
 from memlab.widgets import GoalsLab, InWeightsLab, TourLab
 

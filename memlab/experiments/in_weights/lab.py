@@ -4,8 +4,8 @@ from memlab import studies
 from memlab.experiments.in_weights import InWeights
 from memlab.figures import Axis, Chart, Line
 from memlab.labs.controls import ENTROPY, Control, evenly, menu
+from memlab.labs.runs import View, final_score
 from memlab.labs.training import TrainingLab
-from memlab.labs.view import View, final_score
 from memlab.plots import charts, style
 from memlab.runs.results import pooling, training_curve
 

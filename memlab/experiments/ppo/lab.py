@@ -10,8 +10,8 @@ from memlab.experiments.ppo import PPO, PPOResult
 from memlab.figures import Chart
 from memlab.intervals import in_words
 from memlab.labs.controls import ENTROPY, SEED, Control, evenly, menu, powers
+from memlab.labs.runs import View
 from memlab.labs.training import TrainingLab
-from memlab.labs.view import View
 from memlab.plots.charts import METRICS
 from memlab.runs.building import make_env
 from memlab.settings.allowed import Whole
