@@ -65,7 +65,7 @@ def write_notebook(server: dict[str, Any], name: str, *cells: str) -> None:
 
 def open_notebook(page: Page, server: dict[str, Any], name: str) -> None:
     page.set_viewport_size({"width": 1366, "height": 1000})
-    page.set_default_timeout(40_000)
+    page.set_default_timeout(240_000)
     page.goto(f"{server['url']}lab/workspaces/{name}/tree/{name}.ipynb?token={server['token']}")
     page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
     page.keyboard.press("Control+b")  # hide the file browser

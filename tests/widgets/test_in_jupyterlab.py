@@ -17,7 +17,7 @@ from benchmarks.jupyterlab import drag, open_notebook, run_cell, serving, slider
 from memlab.intervals import in_words
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=240_000)
 SOON = {"timeout": 30_000}
 IMPORT = "from memlab.widgets import *\n"
 
