@@ -76,5 +76,5 @@ benchmarks/.venv-rejax/ready: benchmarks/rejax-requirements.txt
 studies: .venv/lab
 	PYTHONPATH=. $(BIN)/python scripts/ship_studies.py $(ARGS)
 
-bench: .venv/lab benchmarks/.venv-rejax/ready
+bench: .venv/dev benchmarks/.venv-rejax/ready
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -54,7 +54,9 @@ class History:
     def find(self, settings: Learning) -> Result | None:
         if settings not in self._results:
             self.same_training(settings)
-        return self._results.get(settings)
+        if found := self._results.pop(settings, None):
+            self._results[settings] = found  # what is on show is the last to be dropped
+        return found
 
     def same_training(self, settings: Learning) -> Result | None:
         """A run whose weights these settings would give too."""

@@ -54,7 +54,8 @@ class TrainingLab(Lab):
     def train(self) -> None:
         """Carry on after a Stop; or else train here, in place of a stored result."""
         if self._work:
-            self._begin(self._work)
+            self._stopped = False
+            self._show()
             return
         if not self._missing():
             self._runs.forget_stored(self._needs)

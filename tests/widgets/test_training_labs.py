@@ -173,6 +173,16 @@ def test_earlier_runs_keep_their_colours_and_labels_until_cleared(page):
     assert not earlier(page.ask("clear"))
 
 
+def test_a_full_history_never_drops_what_is_on_show(page, monkeypatch):
+    monkeypatch.setattr("memlab.labs.runs.MOST_KEPT", 3)
+    first = page.lab.result
+    for visibility in (0.5, 0.6, 0.7):
+        page.lab.set(eval_visibility=visibility, sequences=32)
+        page.wait()
+        page.lab.set(eval_visibility=1, sequences=256)
+        assert page.lab.result is first
+
+
 def test_an_earlier_curve_has_no_gaps(no_training):
     page = Page(MemoryLab())
     page.lab.result.training["episodes"][20:40] = 0
@@ -209,7 +219,7 @@ def test_stop_holds_and_train_carries_on_to_the_same_result(page, small_chunks):
     assert page.wait() is None and "stop" not in page.enabled
     with pytest.raises(RunError, match="no finished run"):
         page.lab.save("unused")
-    assert page.ask("train")["progress"] > progress
+    assert page.ask("train").ask("advance")["progress"] > progress
     assert page.wait().summary() == memlab.run(page.lab.settings).summary()
 
 
