@@ -11,7 +11,7 @@ CHECKING := test test-slow test-extended test-book book
 $(CHECKING): export PJRT_NPROC ?= 1
 $(CHECKING): export XLA_FLAGS ?= $(if $(shell ls -d .venv/lib/*/site-packages/jaxlib-0.10.* 2>/dev/null),$(QUICK_XLA))
 $(CHECKING): export JAX_COMPILATION_CACHE_DIR ?= $(CURDIR)/.pytest_cache/jax
-$(CHECKING): export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS ?= 0.2
+$(CHECKING): export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS ?= 0
 
 # The demo needs only the library; everything else needs the development tools too.
 .venv/library: pyproject.toml constraints.txt

@@ -2,6 +2,7 @@ import contextlib
 import gc
 import os
 import shutil
+from functools import lru_cache
 from pathlib import Path
 
 import pytest
@@ -10,17 +11,49 @@ import pytest
 os.environ.setdefault(
     "JAX_COMPILATION_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache" / "jax")
 )
-os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.2")
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 
 from hypothesis import settings
+from jax._src import compiler
 
 import memlab
+from memlab.runs.in_progress import compile_recipe
 
 # Tracing makes millions of small objects, and by default the collector walks them over and over.
 gc.set_threshold(50_000, 20, 100)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+# Unoptimised code compiles five times sooner and runs five times slower, which suits nearly every
+# program here. JAX's own switch for it would also change the keys of the runs in the cache, which
+# the book shares.
+UNOPTIMISED = {"xla_backend_optimization_level": 0}
+_usual_options, _unless_given = compiler.get_compile_options, dict(UNOPTIMISED)
+
+
+def _options(*arguments, env_options_overrides=None, **more):
+    overrides = env_options_overrides or _unless_given
+    return _usual_options(*arguments, env_options_overrides=overrides, **more)
+
+
+compiler.get_compile_options = _options
+_compile_brief_recipe = lru_cache(maxsize=32)(compile_recipe.__wrapped__)
+
+
+@pytest.fixture(autouse=True)
+def _optimisation(request):
+    """Runs are optimised and other programs are not, unless the test is marked otherwise."""
+    with pytest.MonkeyPatch.context() as patch:  # not the test's own, which it may undo
+        if request.node.get_closest_marker("optimised"):
+            patch.delitem(_unless_given, *UNOPTIMISED)
+        if request.node.get_closest_marker("brief"):
+            patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # for subprocesses
+            patch.setattr("memlab.devices.compiler_options", UNOPTIMISED.copy)
+            for module in ("in_progress", "building"):  # so that no long run gets this code
+                patch.setattr(f"memlab.runs.{module}.compile_recipe", _compile_brief_recipe)
+        yield
 
 
 @pytest.fixture(scope="session")

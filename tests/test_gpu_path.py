@@ -16,6 +16,8 @@ from memlab.registry import plan
 from memlab.runs.in_progress import RunInProgress, compile_recipe
 from memlab.settings import Learning
 
+pytestmark = pytest.mark.brief
+
 TRAINED = [kind() for kind in registry.kinds().values() if issubclass(kind, Learning)]
 TRAINED += [PPO(memory=name) for name in ("ssm", "transformer", "recall")]
 

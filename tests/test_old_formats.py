@@ -62,6 +62,7 @@ def test_a_run_acts_with_its_old_return(name):
 
 @pytest.mark.slow
 @each("unfinished-*")
+@pytest.mark.brief
 def test_a_checkpoint_resumes(name, tmp_path):
     folder = shutil.copytree(SAVED / name, tmp_path / "run")
     settings, before = saving.read_record(folder)[1], saving.load_checkpoint(folder)["training"]
@@ -101,6 +102,7 @@ def test_a_sweep_takes_up_an_old_run_unless_its_world_failed_to_change(name, reu
 
 
 @pytest.mark.slow
+@pytest.mark.brief
 def test_a_new_run_keeps_its_world_whatever_its_seed_gives_later(tmp_path, monkeypatch):
     settings = InWeights(steps=512, generations=2)
     running = RunInProgress([settings])

@@ -51,6 +51,7 @@ def test_a_killed_run_resumes_to_exactly_the_unbroken_result(default_result, tmp
 
 
 @pytest.mark.slow
+@pytest.mark.brief
 def test_in_weights_resumes_exactly_from_every_point_in_its_generations(tmp_path):
     settings = InWeights(steps=2048, generations=3)
     running, folders = RunInProgress([settings]), []

@@ -181,6 +181,7 @@ def test_what_needs_no_new_training():
 
 
 @pytest.mark.slow
+@pytest.mark.brief
 def test_in_weights_only_the_best_who_were_born_advise_and_hand_on_weights():
     sizes = {"population_by_generation": (5, 3, 4), "elders": 2, "generations": 3}
     small = {"symbols": 3, "length": 6, "steps": 2048, "method": "accumulation-resets"}

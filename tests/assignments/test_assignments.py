@@ -238,6 +238,7 @@ def test_the_page_lists_every_part_with_its_marks(number):
 
 
 @pytest.mark.slow
+@pytest.mark.brief
 def test_a_stage_that_crashes_costs_only_its_own_marks(tmp_path, capsys):
     crashes_on_cartpole = (
         "import os\ndef recurrent_ppo(key, env, params, network, settings):\n"

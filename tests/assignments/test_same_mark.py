@@ -17,6 +17,8 @@ from memlab.checks import assignments, from_notebook
 from memlab.checks.notebooks import GRADING, code_cells
 from memlab.cli import main
 
+pytestmark = pytest.mark.brief
+
 # It earns the clip's marks, by using everything above and below it, and attempts nothing else.
 STAND_IN = """\
 def recurrent_ppo(key, env, params, network, settings):

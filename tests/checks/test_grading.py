@@ -17,6 +17,8 @@ from memlab.checks.judging import CHECKS
 from memlab.cli import main
 from memlab.cli.lab import notebooks
 
+pytestmark = pytest.mark.brief
+
 ROOT = Path(__file__).parents[2]
 NAMES = ("expected_reward", "discounted_returns", "reinforce_loss")
 

@@ -13,6 +13,8 @@ from memlab.checks.judging import CHECKS
 from memlab.cli import main
 from memlab.cli.lab import copy_notebooks
 
+pytestmark = pytest.mark.brief
+
 ROOT = Path(__file__).parents[2]
 RIGHT = "import jax\ndef count_weights(w): return sum(x.size for x in jax.tree.leaves(w))"
 

@@ -26,8 +26,10 @@ def test_demo_prints_the_scores_and_draws_them(default_result, tmp_path, monkeyp
     ("arguments", "key"),
     [
         ("in-context --steps 4096 --oracle-prob 0.5 --no-selection", "score_by_generation"),
-        ("in-weights --steps 512 --generations 2", "score_by_generation"),
-        ("ppo --steps 2048", "mean_return"),
+        pytest.param(
+            "in-weights --steps 512 --generations 2", "score_by_generation", marks=pytest.mark.brief
+        ),
+        pytest.param("ppo --steps 2048", "mean_return", marks=pytest.mark.brief),
         ("ideal --trials 4", "score_by_trial"),
     ],
 )

@@ -9,6 +9,8 @@ from memlab import RL2, InContext, InWeights
 from memlab.envs.tour import Tour
 from memlab.registry import plan
 
+pytestmark = pytest.mark.brief
+
 TOURS = {"task": "tour", "task_params": {"cities": 4}, "change": 1, "steps": 2048, "epochs": 1}
 
 

@@ -53,6 +53,7 @@ def test_measuring_again_equals_training_again(default_result):
     ids=lambda settings: settings.kind,
 )
 @pytest.mark.slow
+@pytest.mark.brief
 def test_the_smallest_sizes_work(settings, tmp_path):
     result = memlab.run(settings, out=tmp_path)
     [score] = json.loads(json.dumps(result.summary(), allow_nan=False))["score_by_generation"]

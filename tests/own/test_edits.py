@@ -18,6 +18,8 @@ from memlab import PPO, InContext, RunError
 from memlab.runs import saving
 from memlab.studies import pieces
 
+pytestmark = pytest.mark.brief
+
 config = SimpleNamespace(size=1.0)
 combine = jnp.add
 

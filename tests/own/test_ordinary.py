@@ -18,6 +18,8 @@ from memlab.cli import main
 from memlab.evaluation import evaluate
 from memlab.registry import plan
 
+pytestmark = pytest.mark.brief
+
 SAVED = Path(__file__).parents[1] / "saved"
 SHORT = PPO(steps=20_000, heads=(16,), rollout=8)
 PICTURE = SHORT.changed(env=Picture("float32"))

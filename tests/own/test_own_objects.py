@@ -18,6 +18,8 @@ from memlab.runs.in_progress import RunInProgress
 from memlab.settings.own import Own
 from memlab.widgets import InContextLab, LineageLab, PPOLab
 
+pytestmark = pytest.mark.brief
+
 ENV = Cue()
 SHORT = {"steps": 40_000, "learning_rate": 0.01, "heads": (16,)}
 ON_CUE = PPO(env=ENV, env_params=CueParams(3, prize=2.0), memory=Fading(), **SHORT)
