@@ -114,10 +114,13 @@ def _marks_of(file: Path, names: list[str], timeout: float | None, kept: Path) -
 
 
 def _columns(names: set[str]) -> list[str]:
-    """An assignment has columns only if somebody has handed it in."""
+    """An assignment has columns only if somebody has handed it in.
+
+    They come first, since an exercise notebook that is only its helper brings dozens more.
+    """
     handed_in = [x for x in ASSIGNMENTS if names & x.columns.keys()]
     columns = [name for x in handed_in for name in (x.name, *x.columns)]
-    return ["passed", *CHECKS, *columns] if names & CHECKS.keys() or not handed_in else columns
+    return [*columns, "passed", *CHECKS] if names & CHECKS.keys() or not handed_in else columns
 
 
 def _as_csv(columns: list[str], rows: list[Row]) -> str:

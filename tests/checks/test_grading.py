@@ -88,6 +88,7 @@ def test_a_class_of_notebooks(tmp_path, capsys):
     }
 
 
+@pytest.mark.slow
 def test_a_loop_costs_only_itself_and_time_on_the_clock_is_not_counted(tmp_path, capsys):
     held_up = "import time\nANSWER = time.sleep(3) or NotImplementedError"  # as on a busy machine
     cells = ["while True: pass", held_up, "def expected_reward(*x): raise ANSWER"]
@@ -193,6 +194,16 @@ def test_whatever_one_file_does_costs_only_its_own_row(tmp_path, capsys, marked)
         "odd.ipynb": ("graded", "1--"),
         "z.py": ("graded", "1--"),
     }
+
+
+def test_an_assignments_total_comes_before_the_exercises_handed_in_with_it(
+    tmp_path, capsys, marked
+):
+    write(tmp_path, {"02.py": SOLVED[1], "assignment.py": "def recurrent_ppo(): pass"})
+    assert main(["grade", str(tmp_path)]) == 0
+    columns = capsys.readouterr().out.splitlines()[0].split(",")
+    assert columns[:3] == ["notebook", "status", "assignment 1"]
+    assert columns[6:] == ["passed", *CHECKS]
 
 
 def test_a_chapter_is_named_as_the_wrong_file(tmp_path, capsys, marked):
