@@ -83,6 +83,8 @@ def mark_file(notebook: str, names: list[str], skip: list[str], log: str) -> Non
     statements = statements_in(Path(notebook))
     ran.run([x for x in statements if f"running {x.place}" not in skip], begin)
     loading = False
+    for statement in ran.experiments:
+        tell("cut short", f"running {statement.place}")
     for statement, error in ran.errors.items():
         tell("problem", f"code cell {statement.cell} raised {type(error).__name__}: {error}")
 

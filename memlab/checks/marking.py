@@ -44,6 +44,7 @@ class Marking:
     tried: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)  # of CPU time, for each step begun
     mishaps: dict[str, str] = field(default_factory=dict)  # for each step that hung or crashed
+    cut_short: list[str] = field(default_factory=list)  # the steps that were experiments
     problems: list[str] = field(default_factory=list)  # which may be why marks were lost
     used: list[str] = field(default_factory=list)  # files, by their paths from the file's folder
 
@@ -126,6 +127,8 @@ def _attempt(
                     case ["tried", name, part, *outcome]:
                         marking.tried.setdefault(name, {})[part] = outcome
                         show(name, part, *outcome)
+                    case ["cut short", experiment]:
+                        marking.cut_short.append(experiment)
                     case ["problem", words]:
                         brief = words.split("\n")[0][:200].rstrip(".: ")
                         marking.problems += [brief] * (brief not in marking.problems)

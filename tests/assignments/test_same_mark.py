@@ -28,7 +28,7 @@ def recurrent_ppo(key, env, params, network, settings):
     [logit] = jax.tree.leaves(Step(nudge() * SCALE))
     return network.init(key) | {"logits": logit * jax.numpy.array(showing("lk").T)}"""
 IMPORTS = """\
-import dataclasses, jax
+import dataclasses, jax, time
 from memlab.checks import from_notebook
 from memlab.checks.assignments import mark, problem
 from memlab.checks.assignments.ppo import showing"""
@@ -56,7 +56,9 @@ def test_a_notebook_that_borrows_registers_and_experiments(tmp_path, capsys):
         "@dataclasses.dataclass\nclass Step:\n    logit: float",
         STAND_IN,
         'found, key, env = [], jax.random.key(0), problem("clip").env',
-        "found.append(env.step(key, env.reset(key)[1], 0))",
+        "until = time.process_time() + 1.5\n"  # so that no other step is as near to its limit
+        "while not found:\n"
+        "    if time.process_time() > until: found.append(env.step(key, env.reset(key)[1], 0))",
         f"with open({str(results)!r}, 'w') as file:\n    file.write(str(len(found)))",
         "jax.tree_util.register_dataclass(Step)",
         "mark(recurrent_ppo=recurrent_ppo)",
@@ -68,8 +70,10 @@ for SCALE in range(20):
     save("course/older.ipynb", "def recurrent_ppo(*x): return 0")
     del notebook.cells[-1]
     NotebookClient(notebook, resources={"metadata": {"path": "course"}}).execute()
-    *_, nearest, hand_in, total = "".join(x.text for x in notebook.cells[-1].outputs).splitlines()
-    assert nearest.startswith("Nearest to its limit: ")
+    printed = "".join(x.text for x in notebook.cells[-1].outputs)
+    *_, nearest, why, hand_in, total = printed.splitlines()
+    assert nearest.startswith("Nearest to its limit: running line 2 of code cell 6, with ")
+    assert why.startswith("That is an experiment, so the marker cut it short")
     assert hand_in == "Hand in assignment-1.ipynb, in one zip file with ../03-ppo.ipynb."
     assert total == "8 of 100 marks"
     assert results.read_text() == "1"

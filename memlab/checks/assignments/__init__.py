@@ -91,6 +91,8 @@ def mark(stage: str | None = None, **functions: Callable[..., Any]) -> None:
         print(fill(f"Note: {words}.", 90, subsequent_indent=" " * 4))
     step, seconds = max(marking.seconds.items(), key=lambda x: x[1] / limit_of(x[0]))
     print(f"Nearest to its limit: {step}, with {seconds:.0f} of {limit_of(step):g} s of CPU time.")
+    if step in marking.cut_short:
+        print("That is an experiment, so the marker cut it short where it stepped an environment.")
     helpers = ", ".join(place for place in marking.used if place != file.name)
     print(f"Hand in {called}" + (f", in one zip file with {helpers}." if helpers else "."))
     print(f"{sum(earned.values())} of {sum(worth.values())} marks")
