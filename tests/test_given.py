@@ -135,7 +135,10 @@ def same_plan(one, other):
 
 
 @pytest.mark.parametrize("usual", dict.fromkeys(EXPERIMENTS), ids=repr)
-def test_every_accepted_setting_changes_the_plan(usual):
+def test_every_accepted_setting_changes_the_plan(usual, monkeypatch):
+    # Nothing is edited, so the other tests can keep their compiled code.
+    monkeypatch.setattr(jax, "clear_caches", lambda: None)
+    monkeypatch.setattr("memlab.runs.building.compile_recipe.cache_clear", lambda: None)
     draws = random.Random(repr(usual))
     assert same_plan(usual, usual.changed())
     tried = 0
@@ -225,7 +228,7 @@ def test_a_sweep_takes_a_setting_that_another_arm_uses(arms_of):
 
 
 def test_a_run_that_was_begun_with_an_idle_setting_still_resumes(tmp_path):
-    begun = InContext(preset="lab", span=8)
+    begun = InContext(preset="lab", steps=4096, span=8)
     saving.begin(tmp_path, begun)
     for one in (begun, begun.changed("span")):
         assert memlab.run(one, out=tmp_path, resume=True).score_by_generation.shape == (8,)

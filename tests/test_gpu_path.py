@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 
 import jax
@@ -13,7 +14,8 @@ from mine import Cue, CueParams
 import memlab
 from memlab import PPO, InContext, InWeights, MemlabWarning, SettingsError, devices, registry
 from memlab.registry import plan
-from memlab.runs.in_progress import RunInProgress, compile_recipe
+from memlab.runs import in_progress
+from memlab.runs.in_progress import RunInProgress
 from memlab.settings import Learning
 
 pytestmark = pytest.mark.brief
@@ -22,21 +24,24 @@ TRAINED = [kind() for kind in registry.kinds().values() if issubclass(kind, Lear
 TRAINED += [PPO(memory=name) for name in ("ssm", "transformer", "recall")]
 
 
+# The path is read as code is traced. JAX keeps apart what it traces under each value of this.
+_traced_for = jax.make_user_context()
+
+
 @pytest.fixture
 def use_path(monkeypatch):
-    """The path is read as code is traced, so none traced under the other may be reused."""
+    with ExitStack() as contexts:
 
-    def forget():
-        compile_recipe.cache_clear()
-        jax.clear_caches()
+        def use(path):
+            monkeypatch.setenv("MEMLAB_CODE_PATH", path)
+            contexts.enter_context(_traced_for(path))
 
-    yield lambda path: (forget(), monkeypatch.setenv("MEMLAB_CODE_PATH", path))
-    forget()
+        yield use
 
 
 def lowered(settings, platform):
     recipe, inputs, _, stages = plan(settings)
-    compiled = compile_recipe(recipe, False)
+    compiled = in_progress.compile_recipe(recipe, False)
     state = compiled.start.eval_shape(inputs)
     calls = {
         "start": (inputs,),
@@ -62,6 +67,8 @@ def test_every_experiment_lowers_for_cuda_with_nothing_that_is_for_a_cpu(use_pat
 
 @pytest.mark.slow
 def test_the_cpus_path_has_what_the_gpus_leaves_out(use_path):
+    use_path("gpu")
+    lowered(PPO(), "cpu")  # none of which may be used again
     use_path("cpu")
     text = lowered(PPO(), "cpu")["advance"]
     assert "stablehlo.case" in text

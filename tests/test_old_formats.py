@@ -27,7 +27,9 @@ def each(pattern):
     names = sorted(
         x.parent.relative_to(SAVED).as_posix() for x in SAVED.glob(f"{pattern}/run.json")
     )
-    return pytest.mark.parametrize("name", names)
+    # Format 1's checkpoints have the default sizes, and share compiled code with the long runs.
+    cases = [pytest.param(x, marks=[pytest.mark.brief] * ("unfinished-2" in x)) for x in names]
+    return pytest.mark.parametrize("name", cases)
 
 
 def world_of(result):
@@ -62,7 +64,6 @@ def test_a_run_acts_with_its_old_return(name):
 
 @pytest.mark.slow
 @each("unfinished-*")
-@pytest.mark.brief
 def test_a_checkpoint_resumes(name, tmp_path):
     folder = shutil.copytree(SAVED / name, tmp_path / "run")
     settings, before = saving.read_record(folder)[1], saving.load_checkpoint(folder)["training"]
@@ -102,7 +103,6 @@ def test_a_sweep_takes_up_an_old_run_unless_its_world_failed_to_change(name, reu
 
 
 @pytest.mark.slow
-@pytest.mark.brief
 def test_a_new_run_keeps_its_world_whatever_its_seed_gives_later(tmp_path, monkeypatch):
     settings = InWeights(steps=512, generations=2)
     running = RunInProgress([settings])

@@ -51,7 +51,6 @@ def test_a_killed_run_resumes_to_exactly_the_unbroken_result(default_result, tmp
 
 
 @pytest.mark.slow
-@pytest.mark.brief
 def test_in_weights_resumes_exactly_from_every_point_in_its_generations(tmp_path):
     settings = InWeights(steps=2048, generations=3)
     running, folders = RunInProgress([settings]), []
@@ -76,7 +75,7 @@ def test_nothing_is_overwritten(folder):
     assert (folder / "run.json").read_bytes() == before
 
 
-@pytest.mark.parametrize("settings", [Ideal(), InContext(preset="lab")], ids=repr)
+@pytest.mark.parametrize("settings", [Ideal(), InContext(preset="lab", steps=4096)], ids=repr)
 def test_one_call_serves_to_start_and_to_resume(settings, tmp_path):
     first, again = (memlab.run(settings, out=tmp_path / "new", resume=True) for _ in range(2))
     assert_identical(first, again)

@@ -45,6 +45,7 @@ def test_an_elders_guess_does_not_read_the_symbol_that_it_guesses(
     assert not np.array_equal(one[:, 6:], other[:, 6:])
 
 
+@pytest.mark.optimised
 def test_the_last_trial_is_alone_and_selection_puts_the_best_elder_last(lineage, default_result):
     @jax.jit
     def run(selection):

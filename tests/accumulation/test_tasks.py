@@ -117,6 +117,7 @@ def test_the_sequence_as_a_task_has_the_rules_of_its_fast_form(fast, general):
 
 
 @pytest.mark.slow
+@pytest.mark.optimised
 def test_the_trained_agent_accumulates_as_far_on_the_task():
     general = replace(TABLES, env=InContextTask(MemorySequence()))
     scores = lives_of(general, count=8, worlds=128)[1].scores[:, :, -1].mean(axis=(0, 2))

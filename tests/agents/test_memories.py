@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from memlab import SettingsError, envs
-from memlab.agents import GRU, Agent, Memory, Recall, Slots, StateSpace, Transformer
+from memlab.agents import GRU, Agent, Memory, NoMemory, Recall, Slots, StateSpace, Transformer
 from memlab.agents.fast import dense, sigmoid
 from memlab.agents.gru import gru_cell
 from memlab.agents.recall import GatedRecall
@@ -61,29 +61,43 @@ FAST = {
 }
 
 
-@pytest.mark.parametrize("memory", FAST.values(), ids=FAST)
-def test_a_fast_unroll_equals_stepping_in_value_and_gradient(memory):
+@pytest.fixture(scope="module")
+def played():
+    """The observations and first steps of two rollouts. The second starts in mid-episode."""
     env = InContextSequence(symbols=2, length=3, trials=3, advisers=2)
-    trainer, params = Trainer(env, Agent(memory, 2), envs=16), env.default_params
-    state = jax.jit(trainer.init)(KEY, params)
-    play = jax.jit(partial(collect, env, params, trainer.agent, state.weights, steps=20))
-    players, _ = play(state.players, KEY)  # so that the next rollout starts in mid-episode
-    _, rollout = play(players, jax.random.key(1))
-    assert rollout.first[1:].any()
-    assert not rollout.first[0].all()
+    agent, params = Agent(NoMemory(), 2), env.default_params
 
-    def features(unroll, weights):
-        out = memory.apply(
-            weights, players.memory, rollout.observation, rollout.first, method=unroll
-        )
-        return jnp.sin(3 * out).sum(), out
+    @jax.jit
+    def play(key):
+        state = Trainer(env, agent, envs=16).init(key, params)
+        return collect(env, params, agent, state.weights, state.players, key, 40)[1]
 
-    weights = {"params": state.weights["params"]["memory"]}
-    fast, plain = (
-        jax.jit(jax.grad(partial(features, unroll), has_aux=True))(weights)
-        for unroll in (type(memory).unroll, Memory.unroll)
-    )
-    jax.tree.map(partial(close, atol=2e-3), fast, plain)
+    rollout = jax.device_get(play(KEY))
+    assert rollout.first[21:].any()
+    assert not rollout.first[20].all()
+    return list(zip(np.split(rollout.observation, 2), np.split(rollout.first, 2), strict=True))
+
+
+@pytest.mark.parametrize("memory", FAST.values(), ids=FAST)
+def test_a_fast_unroll_equals_stepping_in_value_and_gradient(memory, played):
+    @jax.jit
+    def fast_and_plain(earlier, rollout):
+        empty = memory.initial_state(16)
+        weights = memory.init(KEY, empty, earlier[0][0], method="step")
+
+        def step(state, now):
+            return memory.apply(weights, memory.clear(state, now[1]), now[0], method="step")
+
+        start, _ = jax.lax.scan(step, empty, earlier)
+
+        def features(weights, unroll):
+            out = memory.apply(weights, start, *rollout, method=unroll)
+            return jnp.sin(3 * out).sum(), out
+
+        slopes = jax.grad(features, has_aux=True)
+        return [slopes(weights, unroll) for unroll in (type(memory).unroll, Memory.unroll)]
+
+    jax.tree.map(partial(close, atol=2e-3), *fast_and_plain(*played))
 
 
 def test_slots_point_one_forward_after_a_right_symbol_and_back_after_a_trial():

@@ -75,18 +75,31 @@ def test_the_reference_solutions_get_full_marks_in_the_notebooks_that_students_g
 
 
 @pytest.mark.slow
-def test_solutions_in_another_style_get_full_marks(capsys):
-    from other_lineage import run_lineage, train_learner
+def test_a_ppo_in_another_style_gets_full_marks(capsys):
     from other_ppo import recurrent_ppo
 
     mark(recurrent_ppo=recurrent_ppo)
-    mark(train_learner=train_learner, run_lineage=run_lineage)
     printed = capsys.readouterr().out
-    assert printed.count("\n100 of 100 marks\n") == 2, printed
+    assert printed.endswith("\n100 of 100 marks\n"), printed
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*bugs.FIRST, *bugs.SECOND])
+def test_a_lineage_in_another_style_gets_full_marks(capsys):
+    from other_lineage import run_lineage, train_learner
+
+    mark(train_learner=train_learner, run_lineage=run_lineage)
+    printed = capsys.readouterr().out
+    assert printed.endswith("\n100 of 100 marks\n"), printed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.optimised] * (stage == "learner"))
+        for name, ((stage, _), _) in (bugs.FIRST | bugs.SECOND).items()
+    ],
+)
 def test_a_slip_first_loses_marks_at_its_own_stage(name, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path, str(ROOT / "solutions/assignments")])
     (stage, part), (right, wrong) = (bugs.FIRST | bugs.SECOND)[name]
@@ -172,6 +185,7 @@ def test_a_policy_that_learns_the_wrong_way_is_far_from_a_pass():
 
 
 @pytest.mark.slow
+@pytest.mark.optimised
 def test_code_that_learns_nothing_earns_nothing():
     def untrained(key, env, params, network, settings):
         return network.init(key)

@@ -127,6 +127,7 @@ def test_a_waiting_cell_says_why_an_answer_fails(capsys):
     assert "ZeroDivisionError" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_overview_shows_what_has_passed_so_far(capsys):
     copy_notebooks(Path("work"))
     assert main(["progress"]) == 0

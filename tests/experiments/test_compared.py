@@ -22,7 +22,9 @@ SHORT = {
     "episodic": Episodic(steps=8000),
     "frontier": Frontier(steps=8000),
     "world-model": WorldModel(steps=2048),
-    "gymnasium": replace(GYMNASIUM_CARTPOLE, steps=2048),
+    "gymnasium": replace(
+        GYMNASIUM_CARTPOLE, steps=2048, size=8, sequences=4, horizon=3, episodes=4
+    ),
 }
 
 
@@ -120,7 +122,9 @@ def test_the_world_model_learns_cartpole_through_the_python_loop():
     assert result.evaluations["agent"].max() > 100 > 30 > result.baselines["random"]
 
 
-@pytest.mark.parametrize("name", SHORT)
+@pytest.mark.parametrize(
+    "name", [pytest.param(x, marks=[pytest.mark.brief] * (x == "gymnasium")) for x in SHORT]
+)
 @pytest.mark.slow
 def test_a_stopped_run_resumes_exactly(name, tmp_path, monkeypatch):
     settings = SHORT[name]

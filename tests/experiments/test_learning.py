@@ -1,5 +1,7 @@
 """Agents really learn, and the effects that the kit teaches really appear."""
 
+from itertools import accumulate
+
 import numpy as np
 import pytest
 
@@ -31,11 +33,12 @@ def test_generations_stall_without_a_middling_visible_oracle(change):
 def test_generations_usually_stall_with_a_strong_oracle():
     # About one seed in five passes 10, and which ones depends on the processor.
     results = memlab.run_many([InContext(seed=seed, oracle_prob=0.9) for seed in range(13)])
-    assert np.median([result.score_by_generation[-1] for result in results]) < 10
+    stalled = accumulate(int(result.score_by_generation[-1] < 10) for result in results)
+    assert 7 in stalled  # the median of the 13 is then below 10, so the rest need not run
 
 
-def test_unseen_elders_pass_nothing_on():
-    scores = memlab.run(InContext(eval_visibility=0)).score_by_generation
+def test_unseen_elders_pass_nothing_on(default_result):
+    scores = default_result.measure(eval_visibility=0).score_by_generation
     assert np.ptp(scores) < 0.7
 
 

@@ -139,6 +139,7 @@ def test_generations_learn_as_stored_and_only_from_their_elders(task, study):
 @pytest.mark.extended
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("kind", [InContext, InWeights])
+@pytest.mark.optimised
 def test_a_reference_preset_trains(kind, task):
     settings = kind(task=task, preset="reference")
     recipe, inputs, *_ = plan(settings)

@@ -70,8 +70,10 @@ def figure(result):
 
 USE = """
 import memlab
+from memlab import devices
 from memlab.cli import main
 
+devices.compiler_options = dict  # so that these brief runs are unoptimised too
 given = "recall --memory fading --episodes 50"
 assert main(f"run {given} --out run --figure run.svg".split()) == 0
 assert main(f"sweep {given} --entropy 0 5 --seeds 2 --csv all.csv --figure all.svg".split()) == 0
@@ -85,6 +87,7 @@ assert memlab.run(doors).score_by_generation.shape == (8,)
 
 
 @pytest.mark.slow
+@pytest.mark.brief
 def test_an_experiment_a_memory_and_a_task_reach_the_commands_saving_and_plots(tmp_path):
     package = shutil.copytree(Path(memlab.__file__).parent, tmp_path / "memlab")
     (package / "experiments/recall").mkdir()

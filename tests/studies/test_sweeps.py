@@ -10,7 +10,7 @@ from memlab import Ideal, InContext, SettingsError, studies
 from memlab.cli import main
 from memlab.runs.in_progress import RunInProgress
 
-LAB = InContext(preset="lab")
+LAB = InContext(preset="lab", steps=4096)
 
 
 @cache
@@ -27,13 +27,14 @@ def test_the_table_has_a_row_for_each_setting_seed_and_generation(tmp_path):
     rows = read(tmp_path / "sweep.csv")
     assert list(rows[0]) == ["oracle_prob", "seed", "generation", "score"]
     assert len({tuple(row.values())[:3] for row in rows}) == len(rows) == 2 * 2 * 8
-    alone = memlab.run(InContext(preset="lab", oracle_prob=0.5, seed=1)).score_by_generation
+    assert len({tuple(row["score"] for row in rows[n : n + 8]) for n in range(0, 32, 8)}) == 4
+    alone = memlab.run(LAB.changed(oracle_prob=0.5, seed=1)).score_by_generation
     assert [float(row["score"]) for row in rows[-8:]] == alone.tolist()
 
 
 def test_the_command_resumes_and_agrees(tmp_path, monkeypatch, capsys):
     command = ["sweep", "in-context", "--preset", "lab", "--oracle-prob", "0", "0.5"]
-    command += ["--selection", "true", "--seeds", "2"]
+    command += ["--steps", "4096", "--selection", "true", "--seeds", "2"]
     command += ["--out", str(tmp_path), "--csv", str(tmp_path / "table.csv")]
     results, finished = RunInProgress.results, []
 
@@ -51,10 +52,7 @@ def test_the_command_resumes_and_agrees(tmp_path, monkeypatch, capsys):
     assert [float(x["score"]) for x in read(tmp_path / "table.csv")] == [
         row["score"] for row in swept().rows()
     ]
-    assert studies.load(tmp_path / "sweep.json")[InContext(preset="lab", oracle_prob=0)].seeds == (
-        0,
-        1,
-    )
+    assert studies.load(tmp_path / "sweep.json")[LAB.changed(oracle_prob=0)].seeds == (0, 1)
 
 
 @pytest.mark.parametrize(

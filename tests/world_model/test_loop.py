@@ -7,6 +7,8 @@ from memlab.envs.batch import step_all
 from memlab.registry import plan
 from memlab.world_model.loop import PLAIN_PYTHON, Loop
 
+pytestmark = pytest.mark.slow
+
 SMALL = WorldModel(size=8, latents=2, classes=2, sequence_length=4, warm_up=96, update_every=20)
 
 
@@ -18,7 +20,6 @@ def played():
     return loop, start, arguments, jax.jit(loop.run, static_argnums=3)
 
 
-@pytest.mark.slow
 def test_updates_wait_for_the_warm_up_and_then_come_every_n_steps(played):
     _, start, arguments, run = played
     state, _ = run(start, *arguments)
@@ -37,7 +38,6 @@ def test_the_warm_up_is_random_whatever_the_actor_prefers(played):
     assert (actions[:, 12:] == 1).all()
 
 
-@pytest.mark.slow
 def test_plain_python_and_the_compiled_loop_agree(played, monkeypatch):
     loop, start, arguments, run = played
     compiled = run(start, *arguments)
