@@ -50,7 +50,7 @@ def _optimisation(request):
             patch.delitem(_unless_given, *UNOPTIMISED)
         if request.node.get_closest_marker("brief"):
             patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # for subprocesses
-            patch.setattr("memlab.devices.compiler_options", UNOPTIMISED.copy)
+            patch.setattr("memlab.devices.compiler_options", lambda *_: UNOPTIMISED)
             for module in ("in_progress", "building"):  # so that no long run gets this code
                 patch.setattr(f"memlab.runs.{module}.compile_recipe", _compile_brief_recipe)
         yield

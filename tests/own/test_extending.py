@@ -73,7 +73,7 @@ import memlab
 from memlab import devices
 from memlab.cli import main
 
-devices.compiler_options = dict  # so that these brief runs are unoptimised too
+devices.compiler_options = lambda *_: {}  # so that these brief runs are unoptimised too
 given = "recall --memory fading --episodes 50"
 assert main(f"run {given} --out run --figure run.svg".split()) == 0
 assert main(f"sweep {given} --entropy 0 5 --seeds 2 --csv all.csv --figure all.svg".split()) == 0
