@@ -28,7 +28,7 @@ def each(pattern):
         x.parent.relative_to(SAVED).as_posix() for x in SAVED.glob(f"{pattern}/run.json")
     )
     # Format 1's checkpoints have the default sizes, and share compiled code with the long runs.
-    cases = [pytest.param(x, marks=[pytest.mark.brief] * ("unfinished-2" in x)) for x in names]
+    cases = [pytest.param(x, marks=[pytest.mark.brief] * ("unfinished-1" not in x)) for x in names]
     return pytest.mark.parametrize("name", cases)
 
 
