@@ -27,7 +27,9 @@ def each(pattern):
     names = sorted(
         x.parent.relative_to(SAVED).as_posix() for x in SAVED.glob(f"{pattern}/run.json")
     )
-    return pytest.mark.parametrize("name", names)
+    # Format 1's checkpoints have the default sizes, and share compiled code with the long runs.
+    cases = [pytest.param(x, marks=[pytest.mark.brief] * ("unfinished-1" not in x)) for x in names]
+    return pytest.mark.parametrize("name", cases)
 
 
 def world_of(result):

@@ -13,6 +13,8 @@ from memlab.checks.judging import CHECKS
 from memlab.cli import main
 from memlab.cli.lab import copy_notebooks
 
+pytestmark = pytest.mark.brief
+
 ROOT = Path(__file__).parents[2]
 RIGHT = "import jax\ndef count_weights(w): return sum(x.size for x in jax.tree.leaves(w))"
 
@@ -125,6 +127,7 @@ def test_a_waiting_cell_says_why_an_answer_fails(capsys):
     assert "ZeroDivisionError" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_overview_shows_what_has_passed_so_far(capsys):
     copy_notebooks(Path("work"))
     assert main(["progress"]) == 0
