@@ -114,11 +114,18 @@ def return_spare_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def compiler_options() -> dict[str, Any]:
-    """On a CPU, lighter optimisation compiles much sooner and runs these programs as fast."""
-    older_emitters = {"xla_cpu_use_fusion_emitters": False}  # XLA refuses a name that it lacks
-    tried = older_emitters if jax.__version_info__ < (0, 11) else {}
-    return {"xla_backend_optimization_level": 1, **tried} if on_cpu() else {}
+def compiler_options(brief: bool = False) -> dict[str, Any]:
+    """On a CPU, lighter optimisation compiles much sooner and runs these programs as fast.
+
+    A `brief` program compiles in half the time with XLA's older emitters, which would slow
+    training by a fifth. XLA refuses a name that it lacks, so those go only where they were tried.
+    """
+    options: dict[str, Any] = {"xla_backend_optimization_level": 1}
+    if brief and jax.__version_info__[:2] == (0, 10):
+        options["xla_cpu_use_fusion_emitters"] = False
+        # Only products go to YNNPACK: it is slow at short sums.
+        options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
+    return options if on_cpu() else {}
 
 
 @jax.jit

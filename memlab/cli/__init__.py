@@ -33,6 +33,9 @@ def main(argv: list[str] | None = None) -> int:
     if unknown:
         hint = suggestion(unknown[0].split("=")[0], _flags(arguments))
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    if argv is None and sys.argv[1] == "demo" and not {"preset", "memory"} & vars(arguments).keys():
+        # A small network's kernels take less time than handing them to another thread does.
+        os.environ.setdefault("PJRT_NPROC", "1")
     try:
         check_figure_path(getattr(arguments, "figure", None))
         with warnings.catch_warnings():

@@ -86,16 +86,16 @@ def compile_recipe(recipe: Recipe, batched: bool) -> Compiled:
     """If `batched`, inputs, states and weights all have a leading axis of runs."""
     devices.use_compilation_cache()
 
-    def prepare(function: Callable[..., Any], per_run_arguments: int) -> Callable[..., Any]:
+    def prepare(function: Callable[..., Any], per_run_arguments: int, brief: bool = True) -> Any:
         function = _strongly_typed(function)
         if batched:
             function = devices.across_devices(function, per_run_arguments)
-        return jax.jit(function, compiler_options=devices.compiler_options())
+        return jax.jit(function, compiler_options=devices.compiler_options(brief))
 
     measure = prepare(recipe.measure, 2)
     if recipe.for_training != recipe:
         return compile_recipe(recipe.for_training, batched)._replace(measure=measure)
-    advance = prepare(partial(_advance, recipe), 2)
+    advance = prepare(partial(_advance, recipe), 2, brief=False)
     return Compiled(
         start=prepare(recipe.start, 1),
         inherit=prepare(recipe.inherit, 3),
