@@ -139,7 +139,6 @@ def _four_rounds(a: Any, b: Any, turns: Any, key_a: Any, key_b: Any, count: Any)
 def _threefry(*words: Any) -> tuple[Any, Any]:
     """The hash behind every random draw, with JAX's very bits. On a CPU, JAX makes it a loop of
     many small kernels, and this one kernel is three times as quick."""
-    shape = jnp.broadcast_shapes(*map(jnp.shape, words))
     turns = np.array([(13, 15, 26, 6), (17, 29, 16, 24)], np.uint32)
 
     def hashed(key_0: Any, key_1: Any, a: Any, b: Any) -> Any:
@@ -151,9 +150,9 @@ def _threefry(*words: Any) -> tuple[Any, Any]:
         return a.astype(np.uint64) << 32 | b.astype(np.uint64)
 
     with jax.enable_x64(True):
-        # The branch is always taken. It keeps XLA from copying the hash into all that reads it.
+        # The first branch is always taken. It keeps XLA from copying the hash into its readers.
         always = lax.optimization_barrier(True)
-        both = lax.cond(always, hashed, lambda *_: jnp.zeros(shape, np.uint64), *words)
+        both = lax.cond(always, hashed, lambda *x: sum(x).astype(np.uint64), *words)
         return (both >> 32).astype(np.uint32), both.astype(np.uint32)
 
 
