@@ -152,7 +152,7 @@ def _threefry(*words: Any) -> tuple[Any, Any]:
     with jax.enable_x64(True):
         # The first branch is always taken. It keeps XLA from copying the hash into its readers.
         always = lax.optimization_barrier(True)
-        both = lax.cond(always, hashed, lambda *x: sum(x).astype(np.uint64), *words)
+        both = lax.cond(always, hashed, lambda *x: jnp.uint64(sum(x)), *words)
         return (both >> 32).astype(np.uint32), both.astype(np.uint32)
 
 

@@ -117,12 +117,12 @@ def batch_key(settings: Learning) -> tuple[Any, ...]:
     return recipe, structure, shapes, updates, stages, recipe.blocks(inputs)
 
 
-def measure_again(trained: Result, settings: Learning) -> Any:
+def measure_again(trained: Result, settings: Learning) -> Result:
     """Measure trained weights under `settings` that differ only in how they are measured."""
     running = RunInProgress.of_trained(trained, settings)
     while not running.finished:
         running.advance()
-    return running.results()[0]
+    return running.results()[0]  # type: ignore[return-value]
 
 
 def _diverged(metrics: dict[str, Numbers], settings: Learning) -> Diverged | None:

@@ -103,7 +103,7 @@ def make_inputs(settings: Trained, params: Any, stages: int = 1, **extra: Any) -
         discount=training.discount,
         gae_lambda=training.gae_lambda,
     )
-    training_key, measuring_key, _ = np.asarray(seed_keys(settings.seed))
+    training_key, measuring_key, _ = seed_keys(settings.seed)
     return Inputs(training_key, measuring_key, params, hyper, extra)
 
 
