@@ -261,7 +261,8 @@ class RunInProgress:
         return [*self._measured, self._as_batch(list(pooled))]
 
     def _train(self, seconds: float) -> None:
-        inputs, state, stage = self._at(), self._state, self.stages_done
+        self._inputs = inputs = self._at()
+        state, stage = self._state, self.stages_done
         age = self.updates_done - stage * self._plan.updates
         if age == 0:
             fresh = self._compiled.start(inputs)
