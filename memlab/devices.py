@@ -114,11 +114,18 @@ def return_spare_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def compiler_options() -> dict[str, Any]:
-    """On a CPU, lighter optimisation compiles much sooner and runs these programs as fast."""
-    older_emitters = {"xla_cpu_use_fusion_emitters": False}  # XLA refuses a name that it lacks
-    tried = older_emitters if jax.__version_info__ < (0, 11) else {}
-    return {"xla_backend_optimization_level": 1, **tried} if on_cpu() else {}
+def compiler_options(brief: bool = False) -> dict[str, Any]:
+    """On a CPU, lighter optimisation compiles much sooner and runs these programs as fast.
+
+    A `brief` program compiles in half the time with XLA's older emitters, which would slow
+    training by a fifth. XLA refuses a name that it lacks, so those go only where they were tried.
+    """
+    options: dict[str, Any] = {"xla_backend_optimization_level": 1}
+    if brief and jax.__version_info__[:2] == (0, 10):
+        options["xla_cpu_use_fusion_emitters"] = False
+        # Only products go to YNNPACK: it is slow at short sums.
+        options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
+    return options if on_cpu() else {}
 
 
 @jax.jit
@@ -132,7 +139,6 @@ def _four_rounds(a: Any, b: Any, turns: Any, key_a: Any, key_b: Any, count: Any)
 def _threefry(*words: Any) -> tuple[Any, Any]:
     """The hash behind every random draw, with JAX's very bits. On a CPU, JAX makes it a loop of
     many small kernels, and this one kernel is three times as quick."""
-    shape = jnp.broadcast_shapes(*map(jnp.shape, words))
     turns = np.array([(13, 15, 26, 6), (17, 29, 16, 24)], np.uint32)
 
     def hashed(key_0: Any, key_1: Any, a: Any, b: Any) -> Any:
@@ -144,9 +150,9 @@ def _threefry(*words: Any) -> tuple[Any, Any]:
         return a.astype(np.uint64) << 32 | b.astype(np.uint64)
 
     with jax.enable_x64(True):
-        # The branch is always taken. It keeps XLA from copying the hash into all that reads it.
+        # The first branch is always taken. It keeps XLA from copying the hash into its readers.
         always = lax.optimization_barrier(True)
-        both = lax.cond(always, hashed, lambda *_: jnp.zeros(shape, np.uint64), *words)
+        both = lax.cond(always, hashed, lambda *x: jnp.uint64(sum(x)), *words)
         return (both >> 32).astype(np.uint32), both.astype(np.uint32)
 
 

@@ -86,16 +86,16 @@ def compile_recipe(recipe: Recipe, batched: bool) -> Compiled:
     """If `batched`, inputs, states and weights all have a leading axis of runs."""
     devices.use_compilation_cache()
 
-    def prepare(function: Callable[..., Any], per_run_arguments: int) -> Callable[..., Any]:
+    def prepare(function: Callable[..., Any], per_run_arguments: int, brief: bool = True) -> Any:
         function = _strongly_typed(function)
         if batched:
             function = devices.across_devices(function, per_run_arguments)
-        return jax.jit(function, compiler_options=devices.compiler_options())
+        return jax.jit(function, compiler_options=devices.compiler_options(brief))
 
     measure = prepare(recipe.measure, 2)
     if recipe.for_training != recipe:
         return compile_recipe(recipe.for_training, batched)._replace(measure=measure)
-    advance = prepare(partial(_advance, recipe), 2)
+    advance = prepare(partial(_advance, recipe), 2, brief=False)
     return Compiled(
         start=prepare(recipe.start, 1),
         inherit=prepare(recipe.inherit, 3),
@@ -117,12 +117,12 @@ def batch_key(settings: Learning) -> tuple[Any, ...]:
     return recipe, structure, shapes, updates, stages, recipe.blocks(inputs)
 
 
-def measure_again(trained: Result, settings: Learning) -> Any:
+def measure_again(trained: Result, settings: Learning) -> Result:
     """Measure trained weights under `settings` that differ only in how they are measured."""
     running = RunInProgress.of_trained(trained, settings)
     while not running.finished:
         running.advance()
-    return running.results()[0]
+    return running.results()[0]  # type: ignore[return-value]
 
 
 def _diverged(metrics: dict[str, Numbers], settings: Learning) -> Diverged | None:
@@ -261,7 +261,8 @@ class RunInProgress:
         return [*self._measured, self._as_batch(list(pooled))]
 
     def _train(self, seconds: float) -> None:
-        inputs, state, stage = self._at(), self._state, self.stages_done
+        self._inputs = inputs = self._at()
+        state, stage = self._state, self.stages_done
         age = self.updates_done - stage * self._plan.updates
         if age == 0:
             fresh = self._compiled.start(inputs)
