@@ -51,9 +51,10 @@ def test_values_come_to_the_keyboard_and_the_pointer(show):
     expect(second).to_have_text("Kind: a0.5 Right0.25 Left")
 
 
-def test_many_long_labels_stay_apart_and_inside_the_figure_on_a_phone(show):
+@pytest.mark.parametrize("look", ["line", "faint"])
+def test_many_long_labels_stay_apart_and_inside_the_figure_on_a_phone(show, look):
     label = "Earlier: memory transformer, learning rate 0.0032, length"
-    lines = [Line([1, 2], [1, 1 + n / 1000], f"{label} {n}") for n in range(9)]
+    lines = [Line([1, 2], [1, 1 + n / 1000], f"{label} {n}", look=look) for n in range(9)]
     page = show(
         "charts.js", {"charts": [Chart(lines, counting("Trial", 2), Axis("Score", 0, 1.1))]}
     )
@@ -61,7 +62,7 @@ def test_many_long_labels_stay_apart_and_inside_the_figure_on_a_phone(show):
     boxes = sorted(
         (x.bounding_box() for x in page.locator("text[style]").all()), key=lambda x: x["y"]
     )
-    assert len(boxes) > 18 and np.diff([x["y"] for x in boxes]).min() > 13
+    assert len(boxes) > 18 and np.diff(sorted({x["y"] for x in boxes})).min() > 13
     for box in boxes:
         for start, size in (("x", "width"), ("y", "height")):
             assert whole[start] <= box[start] <= whole[start] + whole[size] - box[size]
@@ -85,7 +86,7 @@ def test_a_game_keeps_its_secrets_until_it_is_over(show):
     expect(page.get_by_role("button", name="A", exact=True)).to_be_disabled()
     page.locator(".memlab-chart").last.press("ArrowLeft")
     expect(page.locator(".memlab-tip").last).to_contain_text(
-        re.compile("24 You.*Trained agent|Trained agent.*24 You")
+        re.compile("24 You.*trained agent|trained agent.*24 You")
     )
     page.get_by_role("button", name="New sequence").click()
     expect(status).to_contain_text("Trial 1 of 4, position 1")

@@ -89,16 +89,17 @@ class Lab:
             for screen in self._screens:
                 screen.show(state, self._values(), self._idle())
 
+    @property
+    def _labels(self) -> dict[str, str]:
+        return {name: control.label for name, control in self.table.items()}
+
     def _settings_in_words(self) -> str:
-        labels = {name: control.label for name, control in self.table.items()}
         values = self._values()
-        return "; ".join(setting_in_words(name, values[name], 3, labels) for name in labels) + "."
+        return "; ".join(setting_in_words(x, values[x], 3, self._labels) for x in self.table) + "."
 
     def _caption(self) -> str:
-        return (
-            f"A still of the lab “{self.title}”. {self._settings_in_words()} To use its controls, "
-            "run this cell in Jupyter: memlab lab opens it."
-        )
+        how = "For its controls, run this cell in Jupyter, which the command “memlab lab” starts."
+        return f"A still of the lab “{self.title}”. {self._settings_in_words()} {how}"
 
     def _ipython_display_(self) -> None:
         if not (live := someone_is_there()):

@@ -24,9 +24,10 @@ def evenly(low: float = 0, high: float = 1, step: float = 0.05) -> list[float]:
     return [round(low + n * step, 2) for n in range(round((high - low) / step) + 1)]
 
 
-def powers(lowest: float, highest: float) -> list[float]:
-    """Of ten, with four stops to each."""
-    return [float(f"{10**power:.2g}") for power in evenly(lowest, highest, 0.25)]
+def roundly(low: float, high: float) -> list[float]:
+    """1, 2, 3 and 5 times each power of ten."""
+    stops = (float(f"{digit}e{power}") for power in range(-6, 3) for digit in (1, 2, 3, 5))
+    return [x for x in stops if low <= x <= high]
 
 
 def menu(label: str, options: Iterable[Any], explanation: str) -> Control:
@@ -34,7 +35,7 @@ def menu(label: str, options: Iterable[Any], explanation: str) -> Control:
 
 
 SEED = menu("Seed", range(10), "Fixes every random draw.")
-ENTROPY = Control("Entropy weight", powers(-3, 0), "The bonus for staying undecided.")
+ENTROPY = Control("Entropy weight", roundly(0.001, 1), "The bonus for staying undecided.")
 
 
 class Form:

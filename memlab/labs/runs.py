@@ -19,15 +19,7 @@ from memlab.studies.study import varied
 MOST_KEPT, MOST_SEEDS = 200, 21
 # Runs that differ in one of these score on different scales, so one would flatten the other's plot.
 _SCALE = ("task", "task_params", "env", "library", "symbols", "length", "trials", "blocks")
-_FAINT_COLOURS = ("green", "pink", "red", "sky", "grey")
-_SHORT_NAMES = {
-    "oracle_prob": "oracle prob.",
-    "eval_visibility": "elders seen",
-    "memory_length": "length",
-    "gae_lambda": "λ",
-    "kl_balance": "KL balance",
-    "kl_weight": "KL weight",
-}
+_FAINT_COLOURS = ("green", "pink", "red", "purple", "grey")
 
 
 class Earlier(NamedTuple):
@@ -119,6 +111,7 @@ class View:
     results: tuple[Any, ...] = ()  # one for each finished seed
     controls: tuple[Any, ...] = ()  # the runs that they are compared with
     earlier: Sequence[Earlier] = ()
+    names: dict[str, str] | None = None  # of the settings that have controls
     training: dict[str, Numbers] | None = None  # of the first seed, while it runs
     unfinished: Any = None  # what it has measured so far
     estimate: bool = False  # that is from only some of its worlds
@@ -176,9 +169,9 @@ class View:
                 continue  # in other worlds, its scores could stand above the best that these allow
             then, values = runs[0].settings.as_dict(), self.settings.as_dict()
             differ = (x for x in varied([runs[0].settings, self.settings]) if then[x] != values[x])
-            words = [setting_in_words(name, then[name], 3, _SHORT_NAMES) for name in differ]
+            words = [setting_in_words(name, then[name], 3, self.names) for name in differ]
             seeds = [f"{len(runs)} seeds"] * (len(runs) > 1)
-            yield runs, (f"Earlier: {', '.join(words + seeds)}", colour, "faint")
+            yield runs, (f"Earlier: {'; '.join(words + seeds)}", colour, "faint")
 
 
 def _references(results: Sequence[Any]) -> dict[str, Numbers]:

@@ -23,6 +23,12 @@ class Page(anywidget.AnyWidget):
     state = Dict().tag(sync=True)
 
 
+class _Box(w.VBox):
+    def __repr__(self) -> str:
+        """What a notebook shows in its place, where it cannot show widgets."""
+        return "This lab's controls need a kernel. Run its cell."
+
+
 _by_cell: dict[str, tuple[str, "WeakSet[Screen]"]] = {}  # its latest run, and what that showed
 
 
@@ -45,7 +51,7 @@ class Screen:
             still=f"memlab-still-{self._still.display_id}",
         )
         self.page.on_msg(lambda _, request, buffers: self.answer(**request))
-        self.widget = w.VBox([w.HTML(heading), *self.form.rows, self.page]).add_class("memlab-lab")
+        self.widget = _Box([w.HTML(heading), *self.form.rows, self.page]).add_class("memlab-lab")
 
     def show(self, state: dict[str, Any], values: dict[str, Any], idle: dict[str, str]) -> None:
         self.form.show(values, idle)

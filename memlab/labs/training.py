@@ -151,11 +151,9 @@ class TrainingLab(Lab):
             so_far = {"training": running.training(), "estimate": 0 < running.share_measured < 1}
             if running.stages_done or running.share_measured:
                 [so_far["unfinished"]] = running.results()
-        controls, earlier = (
-            self._runs.finished(self._controls),
-            self._runs.earlier_like(self._settings),
-        )
-        return View(self._settings, self.results, controls, earlier, **so_far)
+        controls = self._runs.finished(self._controls)
+        earlier = self._runs.earlier_like(self._settings)
+        return View(self._settings, self.results, controls, earlier, self._labels, **so_far)
 
     def _state(self) -> dict[str, Any]:
         view, running, missing = self._view(), self._running, self._missing()

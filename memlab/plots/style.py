@@ -24,7 +24,7 @@ SCORE = "Score (correct symbols)"
 # What a chart's data may call a colour. The last three are pale, to stand behind letters.
 NAMED = dict(
     blue=BLUE, orange=ORANGE, green=GREEN, red=RED, pink=PINK, sky=SKY, grey=GREY, ink=INK,
-    pale_blue="#cfe8f7", pale_orange="#f8dcb4", pale_green="#bfe6d6",
+    purple="#9470d8", pale_blue="#cfe8f7", pale_orange="#f8dcb4", pale_green="#bfe6d6",
 )  # fmt: skip
 
 

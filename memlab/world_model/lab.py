@@ -2,7 +2,7 @@
 
 from memlab import studies
 from memlab.figures import Chart
-from memlab.labs.controls import ENTROPY, SEED, Control, evenly, menu, powers
+from memlab.labs.controls import ENTROPY, SEED, Control, evenly, menu, roundly
 from memlab.labs.runs import View, returns_beside_baseline
 from memlab.labs.training import TrainingLab
 from memlab.world_model import MAZE, plots
@@ -28,7 +28,7 @@ class WorldModelLab(TrainingLab):
         "kl_balance": Control(
             "KL balance", evenly(), "1 moves only the prior, and 0 only the posterior."
         ),
-        "kl_weight": Control("KL weight", powers(-2, 2), "The price of surprise."),
+        "kl_weight": Control("KL weight", roundly(0.01, 100), "The price of surprise."),
         "entropy": ENTROPY,
         "env": menu("Environment", (MAZE, "CartPole-v1"), "A new one compiles once."),
         "corridor": menu("Corridor", (1, 3, 6, 12), "The maze's length. It compiles."),

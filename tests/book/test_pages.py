@@ -28,15 +28,13 @@ def test_every_control_changes_its_figure_from_the_keyboard(visit, name):
 
 def test_the_opening_sliders_show_the_stored_study(visit):
     from memlab import InContext, studies
+    from memlab.intervals import in_words
 
     page = visit("index")
     page.get_by_label("Oracle probability").first.press("End")
     page.get_by_label("Visibility").first.press("ArrowLeft")
-    final = studies.load("map")[InContext(oracle_prob=1, visibility=0.75)].final
-    assert (
-        f"{final.mean:.1f} ± {final.half_width:.1f}"
-        in page.locator("article [role=status]").inner_text()
-    )
+    scores = studies.load("map")[InContext(oracle_prob=1, visibility=0.75)].scores
+    assert in_words(scores[:, -1]) in page.locator("article [role=status]").inner_text()
 
 
 @pytest.mark.parametrize("name", ["index", "chapters/03-ppo", "chapters/12-two-harder-worlds"])

@@ -185,6 +185,8 @@ def test_labs_train_side_by_side_and_beside_other_cells_until_stopped_or_replace
     run_cell(page, 1)
     assert widgets() == both
     page.locator(".jp-CodeCell .cm-content").nth(1).click()
+    # The wait before a lab that has left the page is closed passes 100 times as fast.
+    page.evaluate("void (wait = setTimeout, setTimeout = (f, x) => wait(f, x > 2e5 ? x / 100 : x))")
     menu(page, "Edit", "Move Cell Up")
     page.wait_for_timeout(4000)
     assert widgets() == both
@@ -249,3 +251,5 @@ def test_the_labs_notebook_draws_every_lab_and_the_boards_have_a_kernel_behind_t
     drag(culture, "Copying noise", 0.5, 1.1)
     finished(culture, memlab.studies.agents()["elders-3"].changed(copy_noise=1), "A stored agent")
     assert len(saved_stills(page)) == 12
+    outputs = page.locator(".jp-OutputArea-output, .memlab-lab")
+    assert outputs.evaluate_all("(all) => all.every((x) => !((x.scrollLeft = 9), x.scrollLeft))")

@@ -7,7 +7,7 @@ from pages import Page
 import memlab
 from memlab import SettingsError, studies
 from memlab.cli.lab import copy_notebooks
-from memlab.widgets import LineageLab, PlayLab
+from memlab.widgets import InContextLab, LineageLab, PlayLab
 
 
 def figure(page):
@@ -56,6 +56,8 @@ def test_a_gru_can_be_looked_into_and_other_results_are_refused():
     assert np.shape(steps["lives"][0][0]["memory"])[1:] == (1, 64)
     with pytest.raises(SettingsError, match="result must be that of an InContext run"):
         LineageLab(studies.agent("cartpole"))
+    with pytest.raises(SettingsError, match="must be a finished run"):
+        LineageLab(InContextLab(seed=5).result)
 
 
 def test_each_labs_cell_runs_alone_after_a_restart(tmp_path):
@@ -79,7 +81,7 @@ def test_with_no_one_there_the_notebook_holds_figures_and_no_widgets(tmp_path):
     for output in outputs:
         assert output.keys() == {"text/html", "text/plain"}
         assert '<script type="module">' in output["text/html"]
-        assert "memlab lab opens it" in output["text/html"]
+        assert "run this cell in Jupyter" in output["text/html"]
     assert "widgets" not in notebook.metadata
 
 

@@ -97,7 +97,7 @@ def as_drawn(result, metric):
 def test_the_top_learning_rate_shows_at_once_in_kl_and_entropy_and_no_clip_rescues_it():
     lab = PPOLab()
     healthy = lab.result
-    for result in (move(lab, learning_rate=0.32).wait(), move(lab, clip=0.01).wait()):
+    for result in (move(lab, learning_rate=0.3).wait(), move(lab, clip=0.01).wait()):
         assert as_drawn(result, "approximate_kl")[0] > 50 * as_drawn(healthy, "approximate_kl")[0]
         assert as_drawn(result, "entropy")[0] < 0.3 < as_drawn(healthy, "entropy")[0]
         assert result.mean_return < 100 < 450 < healthy.mean_return
@@ -112,7 +112,7 @@ def test_a_lambda_of_zero_learns_slowly():
 
 @pytest.mark.slow
 def test_the_memory_probe_needs_a_memory():
-    lab = move(PPOLab(), learning_rate=0.0032, env="Memory-probe")
+    lab = move(PPOLab(), learning_rate=0.003, env="Memory-probe")
     assert abs(lab.wait().mean_return) < 0.35
     assert move(lab, memory="gru").wait().mean_return > 0.9
 

@@ -169,7 +169,7 @@ def test_earlier_runs_keep_their_colours_and_labels_until_cleared(page):
         page.move(eval_visibility=n / 10).wait()
         assert len(set(earlier(page).values())) == min(n + 1, 5)
         assert all(colours.setdefault(name, x) == x for name, x in earlier(page).items())
-    assert "Earlier: elders seen 0.6" in earlier(page)
+    assert "Earlier: Visibility in the generations 0.6" in earlier(page)
     assert not earlier(page.ask("clear"))
 
 
@@ -187,7 +187,7 @@ def test_an_earlier_curve_has_no_gaps(no_training):
     page = Page(MemoryLab())
     page.lab.result.training["episodes"][20:40] = 0
     page.move(seed=1)
-    assert None not in page.lines["Earlier: seed 0"]["y"]["mean"]
+    assert None not in page.lines["Earlier: Seed 0"]["y"]["mean"]
 
 
 def test_more_seeds_give_an_interval_are_not_called_stored_and_are_all_saved(
@@ -359,7 +359,7 @@ def test_noise_in_a_harder_world_needs_no_training(kind, monkeypatch):
     monkeypatch.delattr(RunInProgress, "_train")
     noisy = page.move(copy_noise=1).wait().score_by_generation
     assert abs(noisy[-1] - clear[0]) < (clear[-1] - clear[0]) / 3
-    assert "Earlier: copy noise 0" in page.lines
+    assert "Earlier: Copying noise 0" in page.lines
 
 
 def test_the_tour_lab_shows_its_lead_over_nearest_neighbour():
@@ -455,7 +455,7 @@ def test_earlier_runs_are_drawn_only_beside_runs_of_their_own_task(kind, change,
     lab.set(**change)
     assert not earlier(page) and "clear" not in page.enabled
     lab.set(**opening, seed=1)
-    assert "Earlier: seed 0" in page.lines
+    assert "Earlier: Seed 0" in page.lines
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -241,16 +242,18 @@ class LineageLab(Lab):
     introduction = "Follow a symbol from the generation that found it to those that were told it."
     script = "lineage.js"
 
-    def __init__(self, result: InContextResult | None = None) -> None:
+    def __init__(self, result: InContextResult | EllipsisType = ...) -> None:
         super().__init__()
-        self._result = studies.agent("slots") if result is None else result
+        if result is None:  # or an unfinished run would pass for the stored agent
+            raise SettingsError("result must be a finished run; got None. For a lab's: lab.wait()")
+        self._result = studies.agent("slots") if result is ... else result
         env = lineage_of(self._result).env
         if not isinstance(env.task, MemorySequence) or not scene_of(env):
             raise SettingsError(
                 "task must be the memory sequence, or a subclass of it. For any other, use "
                 "memlab.record(result, lineage=True)"
             )
-        whose = "the stored agent" if result is None else "your agent"
+        whose = "the stored agent" if result is ... else "your agent"
         self.table = {
             "sequence": menu("Sequence", range(1, 11), f"Each is a new lineage of {whose}."),
             "member": menu(

@@ -9,7 +9,7 @@ from memlab.experiments import COMPARED
 from memlab.experiments.ppo import PPO, PPOResult
 from memlab.figures import Chart
 from memlab.intervals import in_words
-from memlab.labs.controls import ENTROPY, SEED, Control, evenly, menu, powers
+from memlab.labs.controls import ENTROPY, SEED, Control, evenly, menu, roundly
 from memlab.labs.runs import View
 from memlab.labs.training import TrainingLab
 from memlab.plots.charts import METRICS
@@ -21,6 +21,8 @@ _RATE = "Adam's first step size."
 
 def _diagnostics(view: View) -> list[Chart]:
     returns, *others = (view.metric(name) for name in METRICS)
+    if view.settings.env in PROBES:  # or chance would fill the chart, and look like learning
+        returns = returns._replace(y=returns.y._replace(low=-1.05, high=1.05))
     return [returns, *(one._replace(labelled=False, minor=True) for one in others)]
 
 
@@ -38,14 +40,14 @@ class PPOLab(TrainingLab):
     table = {
         "clip": Control(
             "Clip ε",
-            powers(-2, 1),
+            roundly(0.01, 10),
             "How far an action's probability ratio may move before its gradient stops.",
         ),
-        "entropy": ENTROPY._replace(stops=powers(-4, 0)),
+        "entropy": ENTROPY._replace(stops=roundly(0.0001, 1)),
         "gae_lambda": Control(
             "GAE λ", evenly(), "0 trusts the critic after one step; 1 waits for the real rewards."
         ),
-        "learning_rate": Control("Learning rate", powers(-5, -0.5), _RATE),
+        "learning_rate": Control("Learning rate", roundly(1e-5, 0.3), _RATE),
         "env": menu(
             "Environment", ("CartPole-v1", "Pendulum-v1", *PROBES), "A new one compiles once."
         ),
@@ -83,7 +85,7 @@ class MemoryLab(PPOLab):
     draw = _returns_on_the_chain
     table = {
         "length": Control("Length", range(1, LONGEST + 1), "Steps before the question is asked."),
-        "learning_rate": Control("Learning rate", powers(-4, -1), _RATE),
+        "learning_rate": Control("Learning rate", roundly(0.0001, 0.1), _RATE),
         "memory": menu("Memory", PPO.memories("matched"), "It compiles once, and sets the rate."),
         "rollout": menu("Rollout", ROLLOUTS, "The gradient goes back no further."),
         "seed": SEED,

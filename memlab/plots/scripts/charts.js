@@ -2,7 +2,8 @@
 import { chartsView } from "./chart.js";
 
 export function show(root, data) {
-  const view = chartsView(), update = ({ charts }) => view.draw(charts);
+  const view = chartsView(),
+    update = ({ charts }) => view.draw(charts);
   root.replaceChildren(view.node);
   update(data);
   return update;

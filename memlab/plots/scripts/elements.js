@@ -22,10 +22,10 @@ export function button(label, action, primary = false) {
 }
 
 // Its value is an index into `values`.
-export function slider(label, values, start, changed) {
+export function slider(label, values, start, changed, sizedFor = values) {
   const input = html("input", { type: "range", min: 0, max: values.length - 1, value: start });
   const shown = html("output", { "aria-hidden": true });
-  shown.style.flexBasis = `${Math.max(4, ...values.map((value) => String(value).length))}ch`;
+  shown.style.flexBasis = `${1 + Math.max(...sizedFor.map((value) => String(value).length))}ch`;
   const set = (index) => {
     input.value = index;
     input.style.setProperty("--filled", `${(100 * input.value) / (values.length - 1 || 1)}%`);

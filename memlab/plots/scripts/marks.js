@@ -3,8 +3,18 @@ import { svg } from "./elements.js";
 
 // Each can be seen on a light page and on a dark one. The pale ones let the page show through.
 const PALETTE = {
-  blue: "#1f83c6", orange: "#e69f00", green: "#00a578", red: "#e0621b", pink: "#cc79a7", sky: "#56b4e9",
-  grey: "#8a8f98", ink: "currentColor", pale_blue: "#56b4e955", pale_orange: "#e69f0055", pale_green: "#00a57844",
+  blue: "#1f83c6",
+  orange: "#e69f00",
+  green: "#00a578",
+  red: "#e0621b",
+  pink: "#cc79a7",
+  sky: "#56b4e9",
+  purple: "#9470d8",
+  grey: "#8a8f98",
+  ink: "currentColor",
+  pale_blue: "#56b4e955",
+  pale_orange: "#e69f0055",
+  pale_green: "#00a57844",
 };
 const LOOKS = {
   faint: { "stroke-width": 1.4, opacity: 0.75 },
@@ -15,10 +25,12 @@ const LOOKS = {
 const PEN = { fill: "none", "stroke-width": 2.2, "stroke-linecap": "round", "stroke-linejoin": "round" };
 
 // One colour, or the one at `index` of several.
-export const paint = (colour, index = 0) => (Array.isArray(colour) ? paint(colour[index]) : (PALETTE[colour] ?? colour));
+export const paint = (colour, index = 0) =>
+  Array.isArray(colour) ? paint(colour[index]) : (PALETTE[colour] ?? colour);
 
 // Numbers, or an interval's, as a mean and a half width for each. Null is a gap.
-export const spread = (values) => values.mean?.map((mean, i) => [mean, values.half_width[i]]) ?? values.map((v) => [v, null]);
+export const spread = (values) =>
+  values.mean?.map((mean, i) => [mean, values.half_width[i]]) ?? values.map((v) => [v, null]);
 
 export const text = (words, x, y, anchor = "middle", more = {}) =>
   svg("text", { x, y, dy: "0.35em", "text-anchor": anchor, ...more }, words);
@@ -26,31 +38,42 @@ export const text = (words, x, y, anchor = "middle", more = {}) =>
 const whole = (point) => !point.includes(null);
 
 function outline(points, { x, y }) {
-  const move = (point, i) => `${i && whole(points[i - 1]) ? "L" : "M"}${x(point[0]).toFixed(1)} ${y(point[1]).toFixed(1)}`;
+  const move = (point, i) =>
+    `${i && whole(points[i - 1]) ? "L" : "M"}${x(point[0]).toFixed(1)} ${y(point[1]).toFixed(1)}`;
   return points.map((point, i) => (whole(point) ? move(point, i) : "")).join("");
 }
 
 export const MARKS = {
   Line({ x: xs, y: ys, colour, look }, at) {
-    const values = spread(ys), points = values.map(([mean], i) => [xs[i], mean]);
-    const edge = (side) => values.flatMap(([mean, half], i) => (half === null ? [] : [[xs[i], mean + side * half]]));
+    const values = spread(ys),
+      points = values.map(([mean], i) => [xs[i], mean]);
+    const edge = (side) =>
+      values.flatMap(([mean, half], i) => (half === null ? [] : [[xs[i], mean + side * half]]));
     const band = look === "faint" ? [] : [...edge(-1), ...edge(1).reverse()];
     return [
       svg("path", { d: outline(band, at), fill: paint(colour), opacity: 0.16 }),
       svg("path", { d: outline(points, at), ...PEN, stroke: paint(colour), ...LOOKS[look] }),
-      ...(look === "dots" || xs.length === 1 ? MARKS.Dots({ points, colour, radius: xs.length > 16 ? 2.2 : 3.2 }, at) : []),
+      ...(look === "dots" || xs.length === 1
+        ? MARKS.Dots({ points, colour, radius: xs.length > 16 ? 2.2 : 3.2 }, at)
+        : []),
     ];
   },
 
   Bars(bars, at, chart) {
-    const group = chart.marks.filter((mark) => mark.kind === "Bars"), sideways = Boolean(chart.y.names);
-    const [along, up] = sideways ? [at.y, at.x] : [at.x, at.y], gap = (bars.places[1] ?? bars.places[0] + 1) - bars.places[0];
+    const group = chart.marks.filter((mark) => mark.kind === "Bars"),
+      sideways = Boolean(chart.y.names);
+    const [along, up] = sideways ? [at.y, at.x] : [at.x, at.y],
+      gap = (bars.places[1] ?? bars.places[0] + 1) - bars.places[0];
     const width = Math.min((0.76 * Math.abs(along(gap) - along(0))) / group.length, 44);
     return spread(bars.heights).flatMap(([mean, half], i) => {
       if (mean === null) return [];
       const place = along(bars.places[i]) + (group.indexOf(bars) - (group.length - 1) / 2) * width;
       const span = (from, to, stroke, size) =>
-        svg("path", { d: sideways ? `M${up(from)} ${place}H${up(to)}` : `M${place} ${up(from)}V${up(to)}`, stroke, "stroke-width": size });
+        svg("path", {
+          d: sideways ? `M${up(from)} ${place}H${up(to)}` : `M${place} ${up(from)}V${up(to)}`,
+          stroke,
+          "stroke-width": size,
+        });
       return [
         span(0, mean, paint(bars.colour, i), 0.92 * width),
         ...(half ? [span(mean - half, mean + half, "currentColor", 1.2)] : []),
@@ -61,7 +84,9 @@ export const MARKS = {
 
   Dots: ({ points, colour, radius, rings }, { x, y }) =>
     points.flatMap((point, i) => {
-      const look = rings ? { fill: "none", stroke: paint(colour, i), "stroke-width": 1.4 } : { fill: paint(colour, i) };
+      const look = rings
+        ? { fill: "none", stroke: paint(colour, i), "stroke-width": 1.4 }
+        : { fill: paint(colour, i) };
       return whole(point) ? [svg("circle", { cx: x(point[0]), cy: y(point[1]), r: radius, ...look })] : [];
     }),
 
@@ -73,16 +98,41 @@ export const MARKS = {
   Text: (mark, { x, y }) => [text(mark.words, x(mark.x), y(mark.y))],
 
   Cells({ fills, letters = [] }, { x, y }) {
-    const gap = x(1) - x(0) > 8 ? 1 : 0, size = { width: x(1) - x(0) - gap, height: y(1) - y(0) - gap };
-    const look = (fill) => (typeof fill === "number" ? { fill: paint(fill > 0 ? "blue" : "red"), opacity: Math.abs(fill) } : { fill: paint(fill) });
-    const cell = (fill, c, r) => (fill ? [svg("rect", { x: x(c - 0.5) + gap / 2, y: y(r - 0.5) + gap / 2, rx: 2 * gap, ...size, ...look(fill) })] : []);
+    const side = x(1) - x(0),
+      gap = side > 8 ? 1 : 0,
+      small = side < 9 ? { "font-size": 1.3 * side } : {};
+    const size = { width: side - gap, height: y(1) - y(0) - gap };
+    const look = (fill) =>
+      typeof fill === "number"
+        ? { fill: paint(fill > 0 ? "blue" : "red"), opacity: Math.abs(fill) }
+        : { fill: paint(fill) };
+    const cell = (fill, c, r) =>
+      fill
+        ? [
+            svg("rect", {
+              x: x(c - 0.5) + gap / 2,
+              y: y(r - 0.5) + gap / 2,
+              rx: 2 * gap,
+              ...size,
+              ...look(fill),
+            }),
+          ]
+        : [];
     return [
       ...fills.flatMap((own, r) => own.flatMap((fill, c) => cell(fill, c, r))),
-      ...(gap ? letters.flatMap((own, r) => [...own].map((letter, c) => text(letter, x(c), y(r)))) : []),
+      ...(side > 5
+        ? letters.flatMap((own, r) => [...own].map((letter, c) => text(letter, x(c), y(r), "middle", small)))
+        : []),
     ];
   },
 
   Picture: ({ url }, { x, y }, chart) => [
-    svg("image", { href: url, x: x(0), y: y(chart.y.high), width: x(chart.x.high) - x(0), height: y(0) - y(chart.y.high) }),
+    svg("image", {
+      href: url,
+      x: x(0),
+      y: y(chart.y.high),
+      width: x(chart.x.high) - x(0),
+      height: y(0) - y(chart.y.high),
+    }),
   ],
 };

@@ -3,7 +3,9 @@ import { chartsView } from "./chart.js";
 import { button, html, row, slider, upTo } from "./elements.js";
 
 export function show(root, { frames, milliseconds }) {
-  const view = chartsView(), caption = html("p"), last = frames.length - 1;
+  const view = chartsView(),
+    caption = html("p"),
+    last = frames.length - 1;
   const step = (by) => () => (pause(), go(place.get() + by));
   const place = slider("Frame", upTo(frames.length), 0, step(0));
   const play = button("Play", () => (timer ? pause() : start()), true);
@@ -31,6 +33,10 @@ export function show(root, { frames, milliseconds }) {
   }
 
   root.classList.add("memlab-player");
-  root.replaceChildren(caption, view.node, row(play, button("Back", step(-1)), button("Step", step(1)), place.node));
+  root.replaceChildren(
+    caption,
+    view.node,
+    row(play, button("Back", step(-1)), button("Step", step(1)), place.node),
+  );
   go(0);
 }

@@ -2,16 +2,25 @@
 import { LETTERS, button, html, row, svg } from "./elements.js";
 
 export function show(root, data) {
-  const status = html("p", { role: "status" }), drawing = html("div"), notes = html("div", { class: "notes" });
+  const status = html("p", { role: "status" }),
+    drawing = html("div"),
+    notes = html("div", { class: "notes" });
   const others = [...data.maps[0].cities.keys()].slice(1);
   const choices = others.map((city) => button(LETTERS[city], () => visit(city), true));
   const peek = button("Show the map", () => ((open = !open), draw()));
-  let game = -1, open, finished, current, verdict;
+  let game = -1,
+    open,
+    finished,
+    current,
+    verdict;
 
   const place = (city) => data.maps[game].cities[city];
   const leg = (from, to) => Math.hypot(...place(from).map((x, axis) => x - place(to)[axis]));
   const legs = (route) => route.slice(1).map((city, i) => leg(route[i], city));
-  const length = (route) => legs(route).reduce((sum, x) => sum + x, 0).toFixed(2);
+  const length = (route) =>
+    legs(route)
+      .reduce((sum, x) => sum + x, 0)
+      .toFixed(2);
 
   function restart() {
     game = (game + 1) % data.maps.length;
@@ -34,27 +43,48 @@ export function show(root, data) {
 
   function map() {
     const at = (city) => place(city).map((x) => 16 + 268 * x);
-    const route = current.length > 1 ? current : finished.at(-1) ?? current;
+    const route = current.length > 1 ? current : (finished.at(-1) ?? current);
     const cities = [0, ...others].map((city) => {
-      const [x, y] = at(city), colour = city ? "#56b4e9" : "#e69f00";
-      const node = svg("g", { cursor: "pointer" }, svg("circle", { cx: x, cy: y, r: 12, fill: colour }),
-        svg("text", { x, y: y + 5, "text-anchor": "middle", fill: "#000" }, LETTERS[city]));
+      const [x, y] = at(city),
+        colour = city ? "#56b4e9" : "#e69f00";
+      const node = svg(
+        "g",
+        { cursor: "pointer" },
+        svg("circle", { cx: x, cy: y, r: 12, fill: colour }),
+        svg("text", { x, y: y + 5, "text-anchor": "middle", fill: "#000" }, LETTERS[city]),
+      );
       node.addEventListener("click", () => visit(city));
       return node;
     });
-    const line = svg("polyline", { points: route.map(at).join(" "), fill: "none", stroke: "currentColor", "stroke-width": 2 });
-    return svg("svg", { viewBox: "0 0 300 300", width: 300, role: "img", "aria-label": "The cities, and your route" }, line, ...cities);
+    const line = svg("polyline", {
+      points: route.map(at).join(" "),
+      fill: "none",
+      stroke: "currentColor",
+      "stroke-width": 2,
+    });
+    return svg(
+      "svg",
+      { viewBox: "0 0 300 300", width: 300, role: "img", "aria-label": "The cities, and your route" },
+      line,
+      ...cities,
+    );
   }
 
   function draw() {
     status.textContent = `${verdict} Trial ${finished.length + 1}: you are at ${LETTERS[current.at(-1)]}.`;
-    const written = (route) => `A${legs(route).map((x, i) => ` ${x.toFixed(2).replace(/^0/, "")} ${LETTERS[route[i + 1]]}`).join("")}`;
+    const written = (route) =>
+      `A${legs(route)
+        .map((x, i) => ` ${x.toFixed(2).replace(/^0/, "")} ${LETTERS[route[i + 1]]}`)
+        .join("")}`;
     notes.replaceChildren(...[...finished, current].map((route) => html("div", {}, written(route))));
     drawing.replaceChildren(...(open ? [map()] : []));
     peek.textContent = open ? "Hide the map" : "Show the map";
     choices.forEach((choice, i) => choice.setAttribute("aria-disabled", current.includes(others[i])));
   }
 
-  root.replaceChildren(row(...choices, peek, button("New map", restart)), html("div", { class: "picture" }, status, notes, drawing));
+  root.replaceChildren(
+    row(...choices, peek, button("New map", restart)),
+    html("div", { class: "picture" }, status, notes, drawing),
+  );
   restart();
 }
