@@ -15,12 +15,13 @@ from benchmarks.timing import spread
 
 RELEASE = "6df8dab"
 ROOT = Path(__file__).parents[1]
-# Each lab's training slider, and how often it moves after the first move, which compiles.
+# Each lab's cell, and how often its slider moves after the first move. Both versions do one work.
 LABS = {
-    "InContextLab": ("Visibility", 7),
-    "TourLab": ("Visibility", 2),
-    "GoalsLab": ("Visibility", 2),
-    "InWeightsLab": ("Visibility", 1),
+    "In context": ("InContextLab(preset='quick', steps=245_760)", 5),
+    "With 22,528 steps": ("InContextLab(preset='quick', steps=22_528)", 5),
+    "Tours": ("TourLab()", 2),
+    "Goal Sequence": ("GoalsLab()", 2),
+    "In weights": ("InWeightsLab()", 1),
 }
 # Notes when a hand last acted, and each change of the figure. The release's is a picture.
 WATCH = """(lab) => {
@@ -47,16 +48,17 @@ def _changes(lab: Locator) -> list[float]:
 
 def _use_the_labs(page: Page) -> dict[str, list[float]]:
     rows = defaultdict(list)
-    for index, (name, (label, moves)) in enumerate(LABS.items()):
+    for index, (name, (_, moves)) in enumerate(LABS.items()):
         run_cell(page, index)
         lab = page.locator(".memlab-lab").nth(index)
         lab.locator(".memlab-figure svg, img").first.wait_for()
         lab.evaluate(WATCH)
+        _changes(lab)
         for move in range(1 + moves):
-            slider(lab, label).get_by_role("slider").press("ArrowLeft")
+            slider(lab, "Visibility").get_by_role("slider").press("ArrowLeft")
             first, *_, last = _changes(lab) * 2
             if not move:
-                rows[f"{name}, first run"].append(last)
+                rows[f"{name}, first move"].append(last)
                 continue
             rows[f"{name}, first curve"].append(first)
             rows[f"{name}, finished"].append(last)
@@ -74,7 +76,8 @@ def _measure(page: Page, library: Path) -> dict[str, list[float]]:
     with TemporaryDirectory() as home:  # with an empty cache
         variables = {"PYTHONPATH": str(library), "JAX_COMPILATION_CACHE_DIR": f"{home}/cache"}
         with serving(Path(home), **variables) as server:
-            write_notebook(server, "speed", *(f"from memlab.widgets import *\n{x}()" for x in LABS))
+            cells = (f"from memlab.widgets import *\n{code}" for code, _ in LABS.values())
+            write_notebook(server, "speed", *cells)
             open_notebook(page, server, "speed")
             return _use_the_labs(page)
 

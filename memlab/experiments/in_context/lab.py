@@ -1,7 +1,7 @@
 """The labs for in-context accumulation: on each task, in other populations, and by hand."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from types import EllipsisType
 from typing import Any
 
@@ -53,23 +53,25 @@ _NOISE = Control(
 
 
 def _training_and_generations(view: View) -> list[Chart]:
-    s = view.settings
-    others = exact_baselines(s, every=s.trials)
-    if others and (s.symbols, s.length, s.trials) == (3, 24, 4):
-        others += _lone_learner(s.training.memory, s.generations)
     return [
         view.metric("mean_return", "Training, beside oracles", labelled=False),
-        view.generations(_LAST_TRIAL, *others),
+        view.generations(_LAST_TRIAL, *_baselines(view.settings)),
     ]
 
 
-@cache
-def _lone_learner(memory: Any, generations: int) -> list[Line]:
-    if memory not in ("slots", "gru"):
-        return []
-    scores = studies.load("baselines")[registry.kinds()["rl2"](memory=memory)].scores
+@lru_cache
+def _baselines(s: InContext) -> list[Line]:
+    exact, usual = exact_baselines(s, s.trials), (s.symbols, s.length, s.trials) == (3, 24, 4)
+    if not (exact and usual and s.memory in ("slots", "gru")):
+        return exact
+    scores = _lone_learner(s.memory)[:, 3::4][:, : s.generations]
     label = f"RL² alone, untuned: {len(scores)} stored seeds, 95% band"
-    return [charts.by_count(scores[:, 3::4][:, :generations], label, "orange")]
+    return [*exact, charts.by_count(scores, label, "orange")]
+
+
+@cache
+def _lone_learner(memory: str) -> Any:
+    return studies.load("baselines")[registry.kinds()["rl2"](memory=memory)].scores
 
 
 class InContextLab(TrainingLab):
@@ -150,7 +152,7 @@ class TourLab(GoalsLab):
 
 def _generations_and_family(view: View) -> list[Chart]:
     s = view.settings
-    scores = view.generations(f"Mean of {s.sequences} lineages", *exact_baselines(s, s.trials)[:1])
+    scores = view.generations(f"Mean of {s.sequences} lineages", *_baselines(s)[:1])
     empty = scores._replace(marks=[], title="One lineage")
     return [scores, family_tree(view.shown[0].family, scores.y) if view.shown else empty]
 
