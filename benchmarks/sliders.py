@@ -5,10 +5,9 @@ import shutil
 import subprocess
 from collections import defaultdict
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from benchmarks.jupyterlab import drag, open_notebook, run_cell, serving, slider, write_notebook
 from benchmarks.timing import spread
@@ -40,7 +39,7 @@ _FINISHED = re.compile("Finished: trained here|A stored")
 
 def _changes(lab: Locator) -> list[float]:
     """Once all is quiet, the seconds from the release of a slider to each change of the figure."""
-    lab.page.wait_for_timeout(1000)
+    lab.page.wait_for_timeout(2000)  # looking at the page would slow it
     lab.get_by_text(_FINISHED).wait_for()
     lab.page.wait_for_timeout(1500)
     return lab.evaluate("(lab) => lab.changes.splice(0).map((x) => (x - lab.released) / 1000)")
@@ -55,7 +54,9 @@ def _use_the_labs(page: Page) -> dict[str, list[float]]:
         lab.evaluate(WATCH)
         _changes(lab)
         for move in range(1 + moves):
+            before = lab.locator("code").text_content()
             slider(lab, "Visibility").get_by_role("slider").press("ArrowLeft")
+            expect(lab.locator("code")).not_to_have_text(str(before), timeout=60_000)
             first, *_, last = _changes(lab) * 2
             if not move:
                 rows[f"{name}, first move"].append(last)
@@ -89,7 +90,6 @@ def main() -> None:
         shutil.unpack_archive(archive, folder)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         then, now = (_measure(browser.new_page(), library) for library in (Path(folder), ROOT))
-    print(f"| | {RELEASE} | Now | Ratio |")
+    print(f"| | {RELEASE} | Now |")
     for row in now:
-        ratio = median(then[row]) / median(now[row])
-        print(f"| {row} | {spread(then[row])} | {spread(now[row])} | {ratio:.1f} |")
+        print(f"| {row} | {spread(then[row])} | {spread(now[row])} |")

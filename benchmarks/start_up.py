@@ -1,4 +1,4 @@
-"""A whole command with an empty cache and with a warm one, against merely importing its stack."""
+"""A whole command with an empty cache and with a warm one, against its imports alone."""
 
 import os
 import subprocess
@@ -21,11 +21,12 @@ def command_seconds(cache: str, *arguments: str) -> float:
 
 def main() -> None:
     with TemporaryDirectory() as cache:
-        cold = command_seconds(cache, "-m", "memlab", "demo", "--figure", f"{cache}/demo.png")
+        demo = "-m", "memlab", "demo", "--figure", f"{cache}/demo.png"
+        cold = command_seconds(cache, *demo)
         imports, runs = [], []
         for _ in range(ROUNDS):
-            imports.append(command_seconds(cache, "-c", "import jax, flax, optax, distrax, gymnax"))
-            runs.append(command_seconds(cache, "-m", "memlab", "run", "in-context"))
+            imports.append(command_seconds(cache, "-c", "import memlab.runs.building"))
+            runs.append(command_seconds(cache, *demo))
     print(f"memlab demo, empty cache: {cold:.1f} s")
-    print(f"memlab run in-context, warm cache: {spread(runs)} s")
+    print(f"memlab demo, warm cache: {spread(runs)} s")
     print(f"imports alone: {spread(imports)} s; the run is {median(runs) / median(imports):.1f}x")

@@ -121,7 +121,7 @@ def compiler_options(brief: bool = False) -> dict[str, Any]:
     training by a fifth. XLA refuses a name that it lacks, so those go only where they were tried.
     """
     options: dict[str, Any] = {"xla_backend_optimization_level": 1}
-    if brief and jax.__version_info__[:2] == (0, 10):
+    if brief and jax.__version__ == "0.10.2":
         options["xla_cpu_use_fusion_emitters"] = False
         # Only products go to YNNPACK: it is slow at short sums.
         options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"

@@ -15,8 +15,8 @@ from memlab.runs.in_progress import RunInProgress
 from memlab.runs.results import Result
 from memlab.settings import Learning, require_effect
 
-# A chunk lasts as long as the run has so far: the first answer is quick, and a long run efficient.
-_SHORTEST_CHUNK, _LONGEST_CHUNK = 0.03, 0.2
+# Chunks grow with the run: the first answer is quick, and few are spent in waiting for the page.
+_SHORTEST_CHUNK, _LONGEST_CHUNK = 0.03, 0.25
 
 
 class TrainingLab(Lab):
@@ -131,7 +131,8 @@ class TrainingLab(Lab):
             if running.activity == "compiling":
                 yield
             while True:
-                running.advance(min(max(time.monotonic() - began, _SHORTEST_CHUNK), _LONGEST_CHUNK))
+                seconds = _SHORTEST_CHUNK + 2 * (time.monotonic() - began)
+                running.advance(min(seconds, _LONGEST_CHUNK))
                 if running.finished:
                     break
                 yield

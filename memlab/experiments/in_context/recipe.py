@@ -106,7 +106,7 @@ def plan(settings: InContext) -> Plan:
     members = _room(settings)
     succession = make_succession(settings, env, members)
     changing = settings.world_changes and not settings.on_the_sequence
-    most = settings.sequences if on_gpu_path() else np.clip(_LIVES_AT_ONCE // members, 1, 32)
+    most = settings.sequences if on_gpu_path() else np.clip(_LIVES_AT_ONCE // members, 1, 16)
     sizes = settings.generations, min(int(most), settings.sequences)
     return Plan(
         InContextRecipe(trainer, *sizes, succession, members, changing),

@@ -120,7 +120,8 @@ function chartView() {
   new ResizeObserver(
     () => node.clientWidth && node.clientWidth !== width && requestAnimationFrame(() => draw(chart, words)),
   ).observe(node);
-  return { node, draw };
+  const update = (...given) => JSON.stringify(given) === JSON.stringify([chart, words]) || draw(...given);
+  return { node, update };
 }
 
 // A place for charts. `draw(charts, words)` replaces them, and keeps the focus and the pointer.
@@ -142,7 +143,7 @@ export function chartsView(layout = "") {
       );
       if (node.parentNode !== group) group.append(node);
     });
-    charts.forEach((chart, i) => views[i].draw(chart, words));
+    charts.forEach((chart, i) => views[i].update(chart, words));
   }
 
   return { node: html("div", {}, ...groups), draw };

@@ -16,7 +16,8 @@ function connect(model, lab) {
     first = kernel();
   let waitingFor = null,
     since = 0,
-    asked = 0;
+    asked = 0,
+    resting;
 
   function ask(action, more = {}) {
     if (waitingFor === null) since = Date.now();
@@ -33,7 +34,11 @@ function connect(model, lab) {
 
   function carryOn(busy) {
     since = Date.now();
-    if (busy && waitingFor === null) ask("advance");
+    const advance = () => busy && waitingFor === null && ask("advance");
+    clearTimeout(resting);
+    // While a slider is dragged, its next value should not have to wait behind a chunk.
+    if (lab()?.querySelector(".noUi-active")) resting = setTimeout(advance, 100);
+    else advance();
   }
 
   model.on("msg:custom", ({ number, busy }) => {
@@ -139,11 +144,11 @@ function render(show, model, el) {
     keepSoon();
   }
 
+  // JupyterLab is slow to redraw an output, so a run in progress is kept only now and then.
   function keepSoon() {
-    keeping ??= setTimeout(
-      () => ((keeping = null), update && keep(model, figure)),
-      model.get("state").busy ? 1000 : 100,
-    );
+    const { busy } = model.get("state");
+    if (!busy) keeping = clearTimeout(keeping);
+    keeping ??= setTimeout(() => ((keeping = null), update && keep(model, figure)), busy ? 5000 : 100);
   }
 
   function watch() {
@@ -153,10 +158,10 @@ function render(show, model, el) {
       part.inert = Boolean(words);
     // ipywidgets gives a slider's handle no name, and counts its stops in place of its value.
     for (const slider of lab()?.querySelectorAll(".widget-slider") ?? []) {
-      const [ariaLabel, ariaValueText] = [".widget-label", ".widget-readout"].map(
-        (part) => slider.querySelector(part)?.textContent,
-      );
-      Object.assign(slider.querySelector("[role=slider]") ?? {}, { ariaLabel, ariaValueText });
+      const handle = slider.querySelector("[role=slider]"),
+        shown = slider.querySelector(".widget-readout").textContent;
+      if (handle && handle.ariaValueText !== shown) handle.ariaValueText = shown;
+      if (handle) handle.ariaLabel ??= slider.querySelector(".widget-label").textContent;
     }
   }
 
