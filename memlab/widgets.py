@@ -1,12 +1,8 @@
 """Live labs for a notebook. Each is one line, such as `InContextLab()`, at the end of a cell."""
 
-import os
 from typing import Any
 
 from memlab import registry
-
-# A lab's kernels take less time than handing them to another thread does.
-os.environ.setdefault("PJRT_NPROC", "1")
 
 _LABS = {
     name: value

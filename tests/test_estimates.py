@@ -44,8 +44,8 @@ def test_a_first_estimate_is_the_result_of_fewer_sequences(trained, compilations
     running = RunInProgress.of_trained(trained, SHORT)
     with compilations() as names:
         running.advance(0)
-        assert running.share_measured == 1 / 3
-        assert_same(running.results()[0], trained.measure(sequences=32))
+        assert running.share_measured == 1 / 5
+        assert_same(running.results()[0], trained.measure(sequences=16))
     assert not names
 
 

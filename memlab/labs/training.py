@@ -16,7 +16,7 @@ from memlab.runs.results import Result
 from memlab.settings import Learning, require_effect
 
 # Chunks grow with the run: the first answer is quick, and few are spent in waiting for the page.
-_SHORTEST_CHUNK, _LONGEST_CHUNK = 0.03, 0.25
+_SHORTEST_CHUNK, _LONGEST_CHUNK = 0.03, 0.4
 
 
 class TrainingLab(Lab):
@@ -131,7 +131,7 @@ class TrainingLab(Lab):
             if running.activity == "compiling":
                 yield
             while True:
-                seconds = _SHORTEST_CHUNK + 2 * (time.monotonic() - began)
+                seconds = _SHORTEST_CHUNK + time.monotonic() - began
                 running.advance(min(seconds, _LONGEST_CHUNK))
                 if running.finished:
                     break
