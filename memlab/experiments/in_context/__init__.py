@@ -188,7 +188,7 @@ class InContextResult(Result):
             raise SettingsError(
                 f"{name} must be {then[name]!r}, as in training; got {now[name]!r}. Use memlab.run"
             )
-        return measure_again(self, settings)
+        return measure_again(self, settings)  # type: ignore[return-value]
 
     def _measured_now(self, name: str) -> Numbers:
         """A run that an older memlab saved lacks some measurements, but it has its weights."""
