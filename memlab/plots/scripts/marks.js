@@ -118,11 +118,10 @@ export const MARKS = {
             }),
           ]
         : [];
+    const written = (letter, c, r) => (letter && side > 5 ? [text(letter, x(c), y(r), "middle", small)] : []);
     return [
       ...fills.flatMap((own, r) => own.flatMap((fill, c) => cell(fill, c, r))),
-      ...(side > 5
-        ? letters.flatMap((own, r) => [...own].map((letter, c) => text(letter, x(c), y(r), "middle", small)))
-        : []),
+      ...letters.flatMap((own, r) => [...own].flatMap((letter, c) => written(letter, c, r))),
     ];
   },
 
