@@ -76,7 +76,8 @@ def play(
     _, state, memory, action, outcome, _ = played
     common = Seen.from_vector(outcome.final_observation).last_state.argmax(axis=-1) == action
     cued = state.source != state.time
-    return Trials(action, common, outcome.reward, cued, state.source, jax.vmap(watch)(memory))
+    watched = jax.vmap(watch, axis_size=env.trials)(memory)  # a policy may have no memory at all
+    return Trials(action, common, outcome.reward, cued, state.source, watched)
 
 
 def by_cue(trials: Trials, values: Array) -> Array:
