@@ -4,6 +4,7 @@ import os
 import shutil
 from functools import lru_cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -40,6 +41,10 @@ def _options(*arguments, env_options_overrides=None, **more):
 
 compiler.get_compile_options = _options
 _compile_brief_recipe = lru_cache(maxsize=32)(compile_recipe.__wrapped__)
+# When the library clears JAX's caches, neither of these may go on thinking that it has compiled.
+_BOTH_CACHES = SimpleNamespace(
+    cache_clear=lambda: (compile_recipe.cache_clear(), _compile_brief_recipe.cache_clear())
+)
 
 
 @pytest.fixture(autouse=True)
@@ -51,8 +56,9 @@ def _optimisation(request):
         if request.node.get_closest_marker("brief"):
             patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # for subprocesses
             patch.setattr("memlab.devices.compiler_options", lambda *_: UNOPTIMISED)
-            for module in ("in_progress", "building"):  # so that no long run gets this code
-                patch.setattr(f"memlab.runs.{module}.compile_recipe", _compile_brief_recipe)
+            # So that no long run gets this code.
+            patch.setattr("memlab.runs.in_progress.compile_recipe", _compile_brief_recipe)
+        patch.setattr("memlab.runs.building.compile_recipe", _BOTH_CACHES)
         yield
 
 

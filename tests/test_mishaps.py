@@ -135,7 +135,7 @@ def test_every_output_is_checked_before_training(outputs, tmp_path, monkeypatch,
 @pytest.mark.slow
 @pytest.mark.brief
 def test_a_run_too_large_for_the_device_is_refused_before_training(tmp_path, monkeypatch):
-    monkeypatch.setattr("memlab.devices.memory_bytes", lambda: 1e6)
+    monkeypatch.setattr("memlab.devices.memory_bytes", lambda: 1e5)
     monkeypatch.delattr(RunInProgress, "training")
     with pytest.raises(
         SettingsError, match=r"needs about .* GB.*Lower some of: length, sequences$"

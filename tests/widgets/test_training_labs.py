@@ -104,7 +104,7 @@ def test_twenty_slider_values_compile_nothing(page, compilations):
     with compilations() as compiled:
         for n in range(20):
             name = ("visibility", "oracle_prob", "eval_visibility")[n % 3]
-            scores.add(page.move(**{name: n / 20}).wait().score_by_generation[-1])
+            scores.add(page.move(**{name: (n + 1) / 20}).wait().score_by_generation[-1])
     assert compiled == []
     assert len(scores) > 15
 

@@ -202,6 +202,7 @@ export function layOut(chart, width, usualHeight, em) {
     ...window,
     viewBox: Object.values(window).join(" "),
     style: "overflow: hidden",
+    "aria-hidden": true,
   });
   marks.append(...chart.marks.flatMap((mark) => MARKS[mark.kind](mark, { x, y }, chart)));
   const look = { width, height: Math.ceil(foot), "font-size": em, "font-family": FONT, fill: "currentColor" };
