@@ -66,7 +66,10 @@ def test_a_new_way_to_measure_compiles_only_that(trained, compilations):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
-    [SHORT.changed(fixed_oracles=(0.1, 0.2, 0.3)), InWeights(steps=1024, generations=2)],
+    [
+        SHORT.changed(fixed_oracles=(0.1, 0.2, 0.3)),
+        InWeights(steps=1024, generations=2, heads=(9,)),
+    ],
     ids=lambda x: x.kind,
 )
 def test_only_a_run_that_says_so_compiles(trained, settings, compilations):
