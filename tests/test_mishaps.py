@@ -100,11 +100,8 @@ def test_the_advice_after_ctrl_c_works(tmp_path, monkeypatch, capsys, moment):
 def test_ctrl_c_ends_the_process_in_the_midst_of_the_generations():
     hours = "--preset lab --steps 2048 --population 256 --elders 3 --generations 256 --length 256"
     command = [sys.executable, "-m", "memlab", "run", "in-context", *hours.split()]
-
-    def as_in_a_terminal():  # a background job's children would ignore Ctrl-C
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=as_in_a_terminal) as process:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         try:
             shown = b""
             while b"measuring" not in shown:
