@@ -22,6 +22,7 @@ sphinx:
     mathml: _ext
     listed_fields: _ext
     downloads: _ext
+    going_further: _ext
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none

@@ -15,6 +15,7 @@ html_sourcelink_suffix = ""
 
 revealjs_style_theme = "slides.css"
 revealjs_static_path = ["_static"]
+revealjs_script_files = ["lecture.js"]
 revealjs_script_plugins = [{"src": "revealjs/plugin/notes/notes.js", "name": "RevealNotes"}]
 revealjs_script_conf = """{
   width: 960, height: 540, margin: 0.04, center: false, transition: "none",

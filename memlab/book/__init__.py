@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from memlab.book.in_browser import live, map_explorer, replay
 from memlab.book.in_page import Series, explorer, game, lineage_stepper, tour_game, typical_seed
+from memlab.book.predictions import predict, sketch
 from memlab.intervals import Interval
 from memlab.plots import page, style
 from memlab.plots.animation import Recording
@@ -34,8 +35,10 @@ __all__ = [
     "live",
     "map_explorer",
     "new_figure",
+    "predict",
     "replay",
     "say",
+    "sketch",
     "source",
     "study_figure",
     "table",

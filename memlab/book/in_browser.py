@@ -3,7 +3,6 @@ in `book/live`; this gives it memlab's settings, and JAX's results."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,13 +15,10 @@ from memlab.errors import SettingsError
 from memlab.figures import Axis, Chart, Line, counting
 from memlab.intervals import mean_interval
 from memlab.plots import charts
-from memlab.plots.in_page import source
+from memlab.plots.in_page import BOOK_SCRIPTS, source
 from memlab.plots.style import ordered_colours
 from memlab.settings.allowed import OneOf
 from memlab.studies import Arm
-
-_IN_A_WHEEL = Path(__file__).parents[1] / "notebooks" / "book" / "live"
-SCRIPTS = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else Path(__file__).parents[2] / "book" / "live"
 
 _SHARES = [n / 100 for n in range(101)]
 SLIDERS: dict[str, tuple[str, Sequence[Any]]] = {
@@ -128,9 +124,9 @@ def live(
             if reachable(x.settings)
         ],
         "agents": [ready(studies.agent(x)) for x in agents],
-        "worker": source(SCRIPTS / "worker.js").replace("\nexport ", "\n"),
+        "worker": source(BOOK_SCRIPTS / "worker.js").replace("\nexport ", "\n"),
     }
-    embed(SCRIPTS / "figure.js", data | _frame(settings, measure, sliders), caption)
+    embed(BOOK_SCRIPTS / "figure.js", data | _frame(settings, measure, sliders), caption)
 
 
 def flat(weights: Any) -> dict[str, Any]:
@@ -208,4 +204,4 @@ def replay(
         return Axis(label, np.min(values) - margin, np.max(values) + margin, whole=whole)
 
     data = {"chart": Chart(lines, spanning(axes[0], x), spanning(axes[1], by_seed))}
-    embed(SCRIPTS / "replay.js", data | {"bySeed": by_seed}, caption)
+    embed(BOOK_SCRIPTS / "replay.js", data | {"bySeed": by_seed}, caption)

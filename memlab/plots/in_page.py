@@ -9,6 +9,8 @@ from typing import Any
 from uuid import uuid4
 
 _SCRIPTS = Path(__file__).parent / "scripts"
+_IN_A_WHEEL = Path(__file__).parents[1] / "notebooks" / "book" / "live"
+BOOK_SCRIPTS = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else Path(__file__).parents[2] / "book" / "live"
 _IMPORT = re.compile(r'^import .* from "(.+/)(.+)";\n', re.MULTILINE)
 _NO_SCRIPTS = "This figure needs JavaScript. In Jupyter, run its cell, or trust the notebook."
 

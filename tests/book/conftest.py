@@ -4,6 +4,10 @@ import pytest
 from built import HTML
 
 THEME_ERROR = "THEBE_JS_URL"  # the theme declares it twice, harmlessly
+WHOLE = """() => {
+  dispatchEvent(new Event("memlab-skip"));
+  for (const fold of document.querySelectorAll(".further > details")) fold.open = true;
+}"""
 
 
 @pytest.fixture
@@ -14,6 +18,14 @@ def visit(browser):
     page.on("requestfailed", lambda request: problems.append(request.url))
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("console", lambda note: note.type == "error" and problems.append(note.text))
-    yield lambda name: (page.goto((HTML / f"{name}.html").as_uri()), page)[1]
+
+    def opened(name, whole=True):
+        """A `whole` page has its predictions skipped, and its optional sections open."""
+        page.goto((HTML / f"{name}.html").as_uri())
+        if whole:
+            page.evaluate(WHOLE)
+        return page
+
+    yield opened
     page.close()
     assert [problem for problem in problems if THEME_ERROR not in problem] == []

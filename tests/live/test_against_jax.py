@@ -12,10 +12,10 @@ from memlab import PPO, InContext, book, envs, studies
 from memlab.accumulation.baselines import ideal_scores
 from memlab.accumulation.succession import appoint
 from memlab.agents.slots import SlotState
-from memlab.book.in_browser import SCRIPTS, flat, in_force
+from memlab.book.in_browser import flat, in_force
 from memlab.envs.advisers import uniform_tables
 from memlab.intervals import mean_interval
-from memlab.plots.in_page import source
+from memlab.plots.in_page import BOOK_SCRIPTS, source
 from memlab.ppo.rollout import collect
 from memlab.registry import plan
 from memlab.results import lineage_of
@@ -45,7 +45,9 @@ FINISHED = """const finished = (order) => {
 def js(browser):
     """Runs the body of a function, whose arguments are given by name."""
     page = browser.new_page()
-    page.add_script_tag(content=source(SCRIPTS / "worker.js").replace("\nexport ", "\n") + FINISHED)
+    page.add_script_tag(
+        content=source(BOOK_SCRIPTS / "worker.js").replace("\nexport ", "\n") + FINISHED
+    )
 
     def call(body, **arguments):
         text = json.dumps(arguments, default=lambda x: x.tolist())
