@@ -72,7 +72,7 @@ NODE_BIN := tests/book/node_modules/.bin
 lint-scripts: tests/book/node_modules
 	$(NODE_BIN)/tsc --project book/live
 	$(NODE_BIN)/oxlint --deny-warnings book/live
-	$(NODE_BIN)/prettier --print-width 110 --check book/live memlab/plots/scripts/*.js
+	$(NODE_BIN)/prettier --print-width 110 --check book/live memlab/plots/scripts/*.js slides/_static/*.js
 
 benchmarks/.venv-%/ready: benchmarks/%-requirements.txt
 	$(PYTHON) -m venv benchmarks/.venv-$*

@@ -239,8 +239,15 @@ if ready(tune_key=tune_key):
 # %% [markdown]
 # ## Experiment: on which maps does a lineage beat nearest neighbour?
 #
-# This cell runs a stored agent's generations on twelve maps. Nothing trains. Predict on how many of
-# them the last generation's best member finds the shortest tour.
+# The experiment runs a stored agent's generations on twelve maps. Nothing trains.
+
+# %%
+from memlab import book
+
+book.predict(
+    "On how many of the twelve does the last generation's best member find the shortest tour?",
+    ["On two at most", "On three to eight", "On nine or more"],
+)
 
 # %%
 if ready(greedy_tour=greedy_tour, shortest_length=shortest_length):

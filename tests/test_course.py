@@ -43,3 +43,20 @@ def test_a_deck_has_notes_and_predictions_and_no_result_of_its_own(deck):
     own_words = re.sub(r"\$\$.*?\$\$|\$.*?\$|```.*?```|`.*?`|\{book\}[^\n]*", "", text, flags=re.S)
     own_words = re.sub(r"[Ee]xercises? [\d.,]+(?:(?: and| to)? [\d.,]+)*", "", own_words)
     assert re.findall(r"\d+\.\d+", own_words) == []
+
+
+def words_in(text):
+    """What is read as prose: a prediction's words, but no other code, equation or address."""
+    asked = re.findall(r"^book\.(?:predict|sketch)\(\n(.*?)^\)", text, re.MULTILINE | re.DOTALL)
+    text = re.sub(r"\A---.*?---|^```.*?^```$|\$\$.*?\$\$", "", text, flags=re.M | re.S)
+    text = re.sub(r"\]\([^)]*\)|<[^>\n]+>", " ", text)
+    text = " ".join([text, *re.findall(r'"(.*?)"', "".join(asked))])
+    return sum(bool(re.search(r"\w", word)) for word in text.split())
+
+
+@pytest.mark.parametrize("chapter", sorted(ROOT.glob("book/chapters/*.md")), ids=lambda x: x.stem)
+def test_a_chapter_has_about_two_thousand_words_and_two_optional_sections_at_most(chapter):
+    sections = re.split(r"^## ", chapter.read_text("utf-8"), flags=re.MULTILINE)
+    main = [section for section in sections if not section.startswith("Going further")]
+    assert 1200 < words_in("".join(main)) < 2150
+    assert len(sections) - len(main) <= 2

@@ -11,6 +11,7 @@ const SKIPPED = '"skipped"';
 
 /** @param {HTMLElement} root @param {MakeForm} makeForm */
 export function ask(root, makeForm) {
+  if (root.matches(".memlab-predict")) return; // a notebook has opened a second view of it
   // The browser keeps a reader's guesses. A deck keeps none, or a rehearsal would answer the lecture.
   const inDeck = Boolean(root.closest(".reveal"));
   const key = `memlab-predict ${root.textContent}`;

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from build_slides import build_slides
 from built import BOOK
+from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
 
@@ -75,6 +76,73 @@ def test_a_lecturer_can_present_with_notes_and_print(visit):
         assert len(re.findall(rb"/Type /Page\b", pdf)) == sheets * slides
 
 
+def slide_with(page, selector):
+    """Go to the first slide that has one, and return its number."""
+    return page.evaluate(
+        """(selector) => {
+          const number = Reveal.getSlides().findIndex((x) => x.querySelector(selector));
+          return Reveal.slide(number), number;
+        }""",
+        selector,
+    )
+
+
+def test_the_notes_window_and_the_projector_repeat_each_others_moves(visit):
+    page = opened(visit, "10-two-harder-worlds")
+    slide_with(page, ".memlab-live")
+    here = page.locator(".present figure")
+    here.get_by_role("slider", name="Seed").press("End")  # before there are any notes
+    with page.expect_popup() as speaker:
+        page.locator(".present h2").click()
+        page.keyboard.press("s")
+    copy = speaker.value.frame_locator("#current-slide iframe")
+    there = copy.locator(".present figure")
+    expect(there).to_contain_text("seed 4 alone")
+    there.get_by_role("slider", name="Seed").press("ArrowLeft")
+    expect(here).to_contain_text("seed 3 alone")
+    here.get_by_role("slider", name="Seed").press("ArrowLeft")
+    expect(there).to_contain_text("seed 2 alone")
+
+    slide_with(page, ".predict")
+    copy.locator(".present .choices button").first.click()
+    expect(page.locator(".present .choices button").first).to_contain_text("Your guess")
+    speaker.value.close()
+
+
+@pytest.mark.parametrize("key", ["PageDown", "ArrowRight"])
+def test_after_a_slider_is_touched_a_clicker_still_changes_the_slide(visit, key):
+    page = opened(visit, "10-two-harder-worlds")
+    number = slide_with(page, ".memlab-live")
+    slider = page.get_by_role("slider", name="Seed").first.element_handle()
+    slider.focus() if key == "PageDown" else slider.click()
+    value = slider.input_value()
+    page.keyboard.press(key, delay=50)
+    assert (page.evaluate("Reveal.getIndices().h"), slider.input_value()) == (number + 1, value)
+
+
+def test_a_vote_shows_its_answer_only_after_a_guess_and_is_not_kept(visit):
+    page = opened(visit, "10-two-harder-worlds")
+    slide_with(page, ".predict")
+    slide = page.locator("section.present")
+    answer = int(re.search(r"answer is option (\d)", slide.locator(".notes").text_content())[1])
+    assert "The result" not in slide.inner_text()
+    slide.locator(".choices button").first.click()
+    assert "The result" in slide.locator(".choices button").nth(answer - 1).inner_text()
+    page.reload()
+    expect(slide).to_contain_text("Choose one.")
+
+
+def test_the_hand_out_has_every_prediction_and_no_other_slide_or_note(visit):
+    page = visit("slides/07-generations")
+    page.goto(f"{page.url.partition('#')[0]}?print-pdf&predictions")
+    page.locator(".pdf-page").first.wait_for()
+    source = (BOOK.parent / "slides/07-generations.md").read_text(encoding="utf-8")
+    titles = page.locator("h2").all_inner_texts()
+    assert len(titles) == source.count("## Predict: ") > 0
+    assert all(title.startswith("Predict: ") for title in titles)
+    assert not re.search("answer is|The result", page.locator(".slides").inner_text())
+
+
 def test_a_slide_that_asks_for_what_the_book_lacks_fails_the_build(tmp_path, capsys):
     deck = tmp_path / f"{DECKS[0]}.md"
     deck.write_text("# Deck\n\n{number}`8: it scores #`\n\n:::{book} 8: Training happens once\n:::")
@@ -83,8 +151,12 @@ def test_a_slide_that_asks_for_what_the_book_lacks_fails_the_build(tmp_path, cap
     assert "<p>22.8</p>" in page
     assert "<svg" in page
 
-    deck.write_text("# Deck\n\n{number}`8: it scored #`\n\n:::{book} 8: Training never ends\n:::")
+    deck.write_text(
+        "# Deck\n\n{number}`8: it scored #`\n\n:::{book} 8: Training never ends\n:::\n\n"
+        "## Predict: which?\n\n1. This\n2. That\n\n:::{notes}\nThe answer is option 3.\n:::"
+    )
     assert build_slides(tmp_path, tmp_path / "out") != 0
     errors = capsys.readouterr().err
     assert ".md:3: ERROR: 'it scored #' must" in errors
     assert ".md:5: ERROR: 'Training never ends' must" in errors
+    assert ".md:8: ERROR: a prediction needs" in errors

@@ -253,3 +253,18 @@ def test_the_labs_notebook_draws_every_lab_and_the_boards_have_a_kernel_behind_t
     assert len(saved_stills(page)) == 12
     outputs = page.locator(".jp-OutputArea-output, .memlab-lab")
     assert outputs.evaluate_all("(all) => all.every((x) => !((x.scrollLeft = 9), x.scrollLeft))")
+
+
+def test_the_cells_after_a_prediction_are_blurred_until_the_guess(browser, server):
+    page = browser.new_page()
+    asking = "from memlab import book\nbook.predict('Which?', ['This', 'That'], answer=2)"
+    write_notebook(server, "predict", asking, "print('That')")
+    open_notebook(page, server, "predict")
+    run_cell(page, 0)
+    later = page.locator(".jp-Cell").nth(1)
+    expect(later).to_have_css("filter", re.compile("blur"), **SOON)
+    page.get_by_role("button", name="1. This").click()
+    expect(page.get_by_role("button", name="2. That")).to_contain_text("The result", **SOON)
+    expect(later).to_have_css("filter", "none", **SOON)
+    keep(page, "predict")
+    page.close()
