@@ -97,7 +97,7 @@ def test_the_notes_window_and_the_projector_repeat_each_others_moves(visit):
         page.keyboard.press("s")
     copy = speaker.value.frame_locator("#current-slide iframe")
     there = copy.locator(".present figure")
-    expect(there).to_contain_text("seed 4 alone")
+    expect(there).to_contain_text("seed 4 alone", timeout=60_000)  # it loads the deck twice
     there.get_by_role("slider", name="Seed").press("ArrowLeft")
     expect(here).to_contain_text("seed 3 alone")
     here.get_by_role("slider", name="Seed").press("ArrowLeft")
@@ -123,7 +123,7 @@ def test_after_a_slider_is_touched_a_clicker_still_changes_the_slide(visit, key)
 def test_a_vote_shows_its_answer_only_after_a_guess_and_is_not_kept(visit):
     page = opened(visit, "10-two-harder-worlds")
     slide_with(page, ".predict")
-    slide = page.locator("section.present")
+    slide = page.locator("section.present:not(.stack)")
     answer = int(re.search(r"answer is option (\d)", slide.locator(".notes").text_content())[1])
     assert "The result" not in slide.inner_text()
     slide.locator(".choices button").first.click()
