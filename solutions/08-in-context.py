@@ -141,10 +141,18 @@ check("run_generations", run_generations)
 # and no gradient, and nothing else survives a generation.
 
 # %% [markdown]
-# ## Experiment: a gap in the telling
+# ## Experiment: can more members fill the gaps?
 #
-# Predict the score in generation 8 when the visibility in the generations is 0.9. Is it nine
-# tenths of what it was? Move the slider, and explain what you see with chapter 1's formula.
+# In the lab below, set the elders' visibility to 0.9. As in the chapter, three members level off
+# near 13. Then choose a population of 8, and explain what you see with chapter 1's formula.
+
+# %%
+from memlab import book
+
+book.predict(
+    "With eight members, and so eight elders, where does generation 8 end?",
+    ["Below 10", "Between 12 and 16", "Above 20, as with no gaps"],
+)
 
 # %%
 from memlab.widgets import InContextLab
@@ -152,7 +160,7 @@ from memlab.widgets import InContextLab
 InContextLab()
 
 # %% [markdown] tags=["solution"]
-# **What happens.** It loses far more than a tenth. Each missed hint is a fair chance of ending a
-# trial, a life has only four trials, and a long sequence has many places at which to miss one.
-# In the first trial, a known symbol is heard or luckily guessed with $q = 0.9 + 0.1/3$. Chapter
-# 1's sum $q + q^2 + \dots$ then stays below 14, however much the elders know.
+# **What happens.** It gains only a symbol or two. The elders are all hidden at the same steps, so
+# eight leave as many gaps as three. In the first trial, a known symbol is heard or luckily guessed
+# with $q = 0.9 + 0.1/3$. Chapter 1's sum $q + q^2 + \dots$ then stays below 14, however many
+# elders there are, and however much they know.

@@ -142,9 +142,20 @@ check("train_generations", train_generations)
 # %% [markdown]
 # ## Experiment: your loop, with real members
 #
-# Here `train` is a real PPO run in which visibility falls to zero. Predict the scores of
-# generations 1 and 4 with an entropy weight of 0.01. Then predict what 0.1 will do to each, and
-# to the gain between them, and try it.
+# Here `train` is a real PPO run in which visibility falls to zero. Run four generations with an
+# entropy weight of 0.01. Then change the weight to 0.1, and run them again.
+
+# %%
+from memlab import book
+
+book.predict(
+    "Generation 1 has no useful elders. At a weight of 0.1, which score is it nearest to?",
+    [
+        "Generation 1 at a weight of 0.01",
+        "Halfway between generations 1 and 4 at 0.01",
+        "Generation 4 at a weight of 0.01",
+    ],
+)
 
 # %%
 from memlab.accumulation import InWeightsLineage

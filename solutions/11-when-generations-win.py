@@ -184,9 +184,17 @@ check("by_reputation", by_reputation)
 # %% [markdown]
 # ## Experiment: does a rough choice still win?
 #
-# This cell gives your rule to a stored agent, in a population of 32 with 3 elders. Nothing trains.
-# Predict whether the lineage still outruns the ideal learner when a reputation is wrong by 2
-# symbols, which is as much as the members differ. Then find the blur at which it no longer does.
+# The last cell gives your rule to a stored agent, in a population of 32 with 3 elders. Nothing
+# trains. A reputation is wrong by about 2 symbols, which is as much as the members differ.
+# Afterwards, try other values of `blur`.
+
+# %%
+from memlab import book
+
+book.predict(
+    "With exact scores, the lineage leads the ideal learner. What does this blur do to its lead?",
+    ["It keeps nearly all of it", "It keeps a part of it", "It loses it, and falls behind"],
+)
 
 
 # %%
