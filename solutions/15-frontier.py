@@ -201,7 +201,6 @@ check("my_priority", my_priority)
 #
 # This builds a policy from your first three answers, and trains it with PPO on programs of 40
 # blocks. Then it plays programs of 120, with three times the budget and three times the places.
-# Predict whether it will run at all, and whether it will still beat depth first.
 
 # %%
 import distrax
@@ -244,7 +243,26 @@ if ready(masked_policy=masked_policy, self_attention=self_attention, pooled=pool
     covered = [evaluate(large, params, x, jax.random.key(1)).mean_return for x in (yours, deep)]
     print(f"Your final coverage: {covered[0]:.1f} of 120 blocks. Depth first: {covered[1]:.1f}")
 
+# %% [markdown]
+# Now keep those programs and that policy, but make each counted loop need five times as many laps.
+# That is 10 to 30 laps, and training never had more than 6.
+
+# %%
+from memlab import book
+
+book.predict(
+    "With the longer loops, how does your policy compare with depth first?",
+    ["Its lead grows", "It keeps a smaller lead", "It falls behind"],
+)
+
+# %%
+if ready(masked_policy=masked_policy, self_attention=self_attention, pooled=pooled):
+    longer = large.params_for(params.programs._replace(laps=5 * params.programs.laps))
+    covered = [evaluate(large, longer, x, jax.random.key(1)).mean_return for x in (yours, deep)]
+    print(f"With longer loops: {covered[0]:.1f} blocks. Depth first: {covered[1]:.1f}")
+
 # %% [markdown] tags=["solution"]
-# **What happens.** It runs, because no weight belongs to a place, and it is well ahead of depth
-# first. That second result was not guaranteed: it has never seen such depths. It holds here
-# because larger programs are made of the same small loops.
+# **What happens.** It runs on the larger programs, because no weight belongs to a place, and it is
+# well ahead of depth first. That was not guaranteed: it has never seen such depths. It holds
+# because larger programs are made of the same small loops. With longer loops it keeps a smaller
+# lead. The laps use most of the budget, so both policies cover less than half of what they did.

@@ -189,8 +189,7 @@ check("step_weights", step_weights)
 #
 # This takes the shipped world model, throws away its actor, and trains a new one with your last
 # two answers. It has no critic, so the values are 0 and λ is 1. Every dream starts from a maze's
-# opening. Predict the new actor's return in the *real* maze. Then predict it for a `HORIZON` of 3,
-# and try that.
+# opening, and lasts 12 steps. Then the new actor plays the *real* maze.
 
 # %%
 import optax
@@ -200,7 +199,6 @@ from memlab.evaluation import evaluate
 from memlab.world_model import make_loop
 from memlab.world_model.dreamer import dream
 
-HORIZON = 12
 stored = studies.agent("world-model")
 loop, weights = make_loop(stored.settings), stored.weights["agent"]
 dreamer, maze, adam = loop.dreamer, loop.env, optax.adam(3e-3)
@@ -209,12 +207,12 @@ openings, _ = jax.vmap(maze.reset)(keys[:64])
 starts = dreamer.act(weights, dreamer.start_acting(64), openings, keys[0]).belief
 
 
-def loss(actor, key):
+def loss(actor, key, horizon):
     def logits(features):
         return dreamer.actor.apply(actor, features)
 
     features, action, reward, goes_on = stop_gradient(
-        dream(dreamer.model, weights["model"], logits, starts, key, HORIZON)
+        dream(dreamer.model, weights["model"], logits, starts, key, horizon)
     )
     returns = lambda_returns(reward, 0.9 * goes_on, jnp.zeros_like(reward), 1.0)
     weight = step_weights(jnp.ones(64, bool), 0.9 * goes_on)
@@ -222,22 +220,35 @@ def loss(actor, key):
     return -(weight * log_prob * (returns - returns.mean(axis=1, keepdims=True))).mean()
 
 
-def update(learner, key):
-    actor, adam_state = learner
-    change, adam_state = adam.update(jax.grad(loss)(actor, key), adam_state)
-    return (optax.apply_updates(actor, change), adam_state), None
+def real_return(horizon):
+    def update(learner, key):
+        actor, adam_state = learner
+        change, adam_state = adam.update(jax.grad(loss)(actor, key, horizon), adam_state)
+        return (optax.apply_updates(actor, change), adam_state), None
+
+    actor = dreamer.actor.init(keys[0], starts.features)
+    (actor, _), _ = jax.lax.scan(update, (actor, adam.init(actor)), keys)
+    policy = dreamer.policy(weights | {"actor": actor})
+    return evaluate(maze, maze.default_params, policy, keys[1]).mean_return
 
 
 if ready(lambda_returns=lambda_returns, step_weights=step_weights):
-    actor = dreamer.actor.init(keys[0], starts.features)
-    (actor, _), _ = jax.lax.scan(update, (actor, adam.init(actor)), keys)
-    played = evaluate(
-        maze, maze.default_params, dreamer.policy(weights | {"actor": actor}), keys[1]
-    )
-    print(f"Your final return: {played.mean_return:.2f}, after no real steps at all")
+    print(f"Your final return: {real_return(horizon=12):.2f}, after no real steps at all")
+
+# %%
+from memlab import book
+
+book.predict(
+    "We train another actor, on dreams of only 3 steps. What is its return in the real maze?",
+    ["Still about 1", "About 0.75", "About 0.5, or less"],
+)
+
+# %%
+if ready(lambda_returns=lambda_returns, step_weights=step_weights):
+    print(f"With dreams of 3 steps: {real_return(horizon=3):.2f}")
 
 # %% [markdown] tags=["solution"]
-# **What happens.** The actor solves the real maze, from dreams alone. The reward comes on the
-# fourth step at the soonest, so with a horizon of 3 and no critic, no dream holds a real reward.
-# The actor then learns only from the model's small errors, and may never turn at all. With
-# a critic, and dreams that start all along the corridor, a short horizon can be enough.
+# **What happens.** The first actor solves the real maze, from dreams alone. The second gets 0.5 or
+# less. The reward comes on the fourth step at the soonest, so with 3 steps and no critic, no dream
+# holds a real reward. The actor then learns only from the model's small errors, and may never turn
+# at all. With a critic, and dreams that start all along the corridor, a short dream can be enough.
