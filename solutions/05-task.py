@@ -189,8 +189,16 @@ check("ideal_learner", ideal_learner)
 # %% [markdown]
 # ## Experiment: you against the ceiling
 #
-# Predict whether you can beat the ideal learner's last trial with an oracle probability of 0, and
-# of 0.9. Play a few games at each. Why does one lucky game at 0 prove nothing?
+# The ideal learner's mean score in trial 4 is 3.31. Set the oracle probability to 0, play ten
+# games with care, and count those in which your last trial beats it. Then try 0.9.
+
+# %%
+from memlab import book
+
+book.predict(
+    "With useless oracles and perfect play, how often does trial 4 score 4 or more?",
+    ["In no games at all", "In about 1 game of 10", "In about 4 games of 10"],
+)
 
 # %%
 from memlab.widgets import PlayLab
@@ -198,6 +206,11 @@ from memlab.widgets import PlayLab
 PlayLab()
 
 # %% [markdown] tags=["solution"]
-# **What happens.** At 0.9 you can, since the advisers tell you things that the ideal learner has
-# to pay for. At 0 you will sometimes win by luck: the ceiling is on the mean, and single games
-# spread widely around it.
+# **What happens.** In about 4 games of 10. The first four positions each cost 0, 1 or 2 mistakes,
+# and 31 of those 81 cases cost three or fewer in all. The ceiling is on the mean, so one lucky game
+# proves nothing. At 0.9 you can beat the mean too, since the advisers tell you things that the
+# ideal learner has to pay for.
+
+# %% tags=["solution", "remove-cell"]
+gets_past_four = ideal_learner(3, 4, 4)[-1] - ideal_learner(3, 3, 4)[-1]
+book.claim([81 * gets_past_four, 10 * gets_past_four, ideal_learner(3, 24, 4)[-1]], "31 4 3.31")

@@ -161,9 +161,17 @@ check("MyMemory", MyMemory)
 # %% [markdown]
 # ## Experiment: how good is it?
 #
-# Predict where your memory will land between random guessing, with a return of -2, and the ideal
-# learner, with about 3.4. Then change one thing in it, and predict again. A difference smaller
-# than the spread of the seeds is not yet a finding.
+# The cell trains your memory on three seeds. Random guessing has a return of -2, and the ideal
+# learner about 3.4. Afterwards, change one thing in your memory, and guess again. A difference
+# smaller than the spread of the seeds is not yet a finding.
+
+# %%
+from memlab import book
+
+book.predict(
+    "What return will your memory reach?",
+    ["Less than 0", "Between 0 and 1.5", "Between 1.5 and 3", "More than 3"],
+)
 
 # %%
 if ready(MyMemory=MyMemory):
@@ -178,5 +186,9 @@ if ready(MyMemory=MyMemory):
     print("return on three seeds:", returns.round(2))
 
 # %% [markdown] tags=["solution"]
-# **What happens.** The window gets most of the way, because four trials usually fit in 16
-# steps. It would be lost in a longer life, where one trial alone can fill it.
+# **What happens.** The window of 16 observations ends between 1.5 and 3. It gets most of the way,
+# because four trials usually fit in 16 steps. It would be lost in a longer life, where one trial
+# alone can fill it.
+
+# %% tags=["solution", "remove-cell"]
+assert 1.5 < returns.mean() < 3

@@ -158,8 +158,14 @@ check("advise", advise)
 # ## Experiment: rare, perfect advice
 #
 # The lab's curve of generations climbs only if the agent can copy, keep and explore. With an
-# oracle probability of 1 it stays flat. Predict whether lowering the visibility to 0.1 makes that
-# better or worse. Try it, add seeds, and explain.
+# oracle probability of 1 it stays flat. Keep that, and lower the visibility to 0.25. Add seeds,
+# and explain what you see.
+
+# %%
+book.predict(
+    "Beside perfect oracles that are seldom seen, where does generation 8 end, on average?",
+    ["Near 3, with no climb", "Near 12, about halfway", "Near 22, as with medium oracles"],
+)
 
 # %%
 from memlab.widgets import InContextLab
@@ -167,9 +173,15 @@ from memlab.widgets import InContextLab
 InContextLab()
 
 # %% [markdown] tags=["solution"]
-# **What happens.** Better. When advice is rare, the agent cannot rely on it, so it has to learn
-# to find symbols by itself as well. Chapter 8's map has the numbers in its last column: better,
-# but still far short of what medium oracles give.
+# **What happens.** About halfway, and the seeds differ widely. When advice is rare, the agent
+# cannot rely on it, so it has to learn to find symbols by itself as well. But that is still far
+# short of what medium oracles give. Chapter 8's map has the numbers in its last column.
+
+# %% tags=["solution", "remove-cell"]
+import memlab
+
+rare = memlab.InContext(preset="lab", sequences=64, oracle_prob=1, visibility=0.25)
+book.claim(memlab.studies.load("lab-map")[rare].final.mean, "12")
 
 # %% [markdown]
 # ## All together: your own environment

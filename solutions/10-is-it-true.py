@@ -105,8 +105,14 @@ check("paired_interval", paired_interval)
 # ## Experiment: how many seeds?
 #
 # The cell compares in-weights generations with one lifetime beside random advisers, using the
-# stored runs. Predict whether the first three seeds are enough to tell them apart. Are ten? Try
-# the other entropy weights: 0.03, 0.1 and 0.3.
+# stored runs. With ten seeds, the chapter found a difference of 0.3 ± 1.8. Afterwards, try the
+# other entropy weights: 0.03, 0.1 and 0.3.
+
+# %%
+book.predict(
+    "How wide is the interval with only the first three seeds?",
+    ["About as wide", "About twice as wide", "Over three times as wide"],
+)
 
 # %%
 if ready(paired_interval=paired_interval):
@@ -119,9 +125,14 @@ if ready(paired_interval=paired_interval):
         print(seeds, "seeds:", np.round(paired_interval(generations[:seeds], noise[:seeds]), 1))
 
 # %% [markdown] tags=["solution"]
-# **What happens.** At 0.01 even ten seeds cannot tell them apart. An interval that holds 0 does
-# not show that the two are equal. It shows how large a difference could still be hiding, and with
-# three seeds that is a large one. At 0.3, ten seeds put the random advisers clearly ahead.
+# **What happens.** It is about five times as wide. The square root explains less than a factor
+# of two. Student's $\xi$ nearly doubles too, and these three seeds happen to differ more than the
+# rest. An interval that holds 0 does not show that the two are equal. It shows how large a
+# difference could still be hiding. At 0.3, ten seeds put the random advisers clearly ahead.
+
+# %% tags=["solution", "remove-cell"]
+few, all_ten = (np.ptp(paired_interval(generations[:n], noise[:n])) for n in (3, 10))
+book.claim([few / all_ten, np.mean(generations - noise), all_ten / 2], "5 0.3 1.8")
 
 # %% [markdown]
 # ## 10.3 Bug hunt: the baseline that is too good
