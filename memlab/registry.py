@@ -23,6 +23,7 @@ EXPERIMENTS = (
     ("memlab.frontier", "Frontier", "FrontierResult"),
     ("memlab.world_model", "WorldModel", "WorldModelResult"),
 )
+MAX_SPAN = 1024  # steps that a memory can keep one by one
 MEMORIES = {
     "slots": "memlab.agents.slots:Slots",
     "gru": "memlab.agents.gru:GRU",

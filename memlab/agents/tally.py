@@ -19,8 +19,9 @@ from memlab.agents.heed import Heed
 from memlab.agents.transformer import Cache, ages, episode_mask
 from memlab.envs.observation import Observation
 from memlab.errors import SettingsError
+from memlab.registry import MAX_SPAN
 
-MOST_ENTRIES, MOST_TALLIES = 1024, 2**15
+MOST_TALLIES = 2**15
 
 
 class Now(NamedTuple):
@@ -67,7 +68,7 @@ class Tally(Heed):
 
     @property
     def span(self) -> int:
-        return min(self.env.trials * self.env.length, MOST_ENTRIES)
+        return min(self.env.trials * self.env.length, MAX_SPAN)
 
     @nn.nowrap
     def check(self, env: Any) -> None:

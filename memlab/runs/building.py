@@ -31,7 +31,7 @@ from memlab.runs.in_progress import compile_recipe
 from memlab.runs.results import installed_versions
 from memlab.settings.allowed import OneOf
 from memlab.settings.own import Own, Trace, fingerprint
-from memlab.settings.trained import MAX_SPAN, Training
+from memlab.settings.trained import Training
 
 _reset_all = jax.jit(reset_all, static_argnums=0)  # so that each environment is traced only once
 
@@ -112,7 +112,7 @@ def _make_memory(env: Any, training: Training, params: Any, inputs: int) -> Memo
     name, size = training.memory, training.memory_size
     check = partial(contracts.check_memory, inputs_size=inputs)
     if not isinstance(name, Own):
-        span = training.span or min(int(params.max_steps_in_episode), MAX_SPAN)
+        span = training.span or min(int(params.max_steps_in_episode), registry.MAX_SPAN)
         kind = resolve_name(registry.MEMORIES[name])
         memory = kind.of_size(Sizes(size, span, inputs, raw=not training.trunk), env)
     elif not isinstance(memory := given("memory", name), Memory):

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 from memlab import registry
 from memlab.errors import SettingsError
+from memlab.registry import MAX_SPAN
 from memlab.settings import Budget, Learning, Values
 from memlab.settings.allowed import PRESET, Name, Number, OneOf, Several, Switch, Whole, setting
 from memlab.settings.own import NameOrOwn, Own, Subclass
 
-MAX_SPAN = 1024
 MAX_STEPS_PER_UPDATE = 2**17
 MAX_UPDATES = 1_000_000
 
