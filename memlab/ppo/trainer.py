@@ -61,8 +61,8 @@ class Trainer:
 
     auxiliary_head: ClassVar[nn.Module | None] = None
 
-    env: Environment
-    agent: Agent
+    env: Environment = None  # type: ignore[assignment]
+    agent: Agent = None  # type: ignore[assignment]
     envs: int = 16  # played side by side
     rollout: int = 32  # steps in each between two updates
     epochs: int = 4  # passes over a rollout
@@ -70,6 +70,12 @@ class Trainer:
     trial_params: InitVar[Any] = None  # to try the agent with, if the defaults will not do
 
     def __post_init__(self, trial_params: Any) -> None:
+        if self.env is None or self.agent is None:
+            name = type(self).__name__
+            raise SettingsError(
+                f"trainer must be a class, as in trainer={name} or partial({name}, ...), and not "
+                f"{name}(). To make one yourself, give it env and agent"
+            )
         self.agent.memory.check(self.env)
         if self.envs % self.minibatches:
             raise SettingsError(

@@ -126,6 +126,12 @@ def test_a_broken_trainer_is_one_sentence(trainer, told):
         plan(PPO(env=Cue(), heads=(2,), trainer=trainer))
 
 
+@pytest.mark.parametrize("make", [subclass(), partial(Predicting, weight=0.1)])
+def test_a_trainer_that_is_called_is_told_to_be_a_class(make):
+    with pytest.raises(SettingsError, match=r"trainer must be a class, as in trainer=(Mine|Pred)"):
+        PPO(trainer=make())
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["InContext", "InWeights", "RL2", "Episodic", "Frontier"])
 def test_every_experiment_with_ppo_takes_a_trainer(kind):
