@@ -144,7 +144,7 @@ def _draw_trial(now: Moment, window: int = 24) -> tuple[Chart, str]:
     letters = ["".join((LETTERS + "·")[symbol] for symbol in x) for x in (hidden, *played)]
     marks = [
         Cells([[], *fills], letters),
-        Path(box(steps - left - 1.5, -0.5, 1, len(named)), "red"),
+        Path(box(steps - left - 1.5, -0.5, 1, len(named)), "ink", 1.6),
     ]
     verdict = "right" if now.actions[-1] == truth[steps - 1] else "wrong"
     return Chart(marks, places(window), rows(len(named), [*named])), f"position {steps}: {verdict}"

@@ -34,6 +34,7 @@ class TaskScene(NamedTuple):
     seconds_a_step: float = 0.4
     trials: tuple[int, ...] = (0, -1)  # to show of a lineage's generations
     generations: tuple[int, ...] | None = None  # by default, all
+    repeats: bool = True  # if False, generations that act alike are shown as one
 
 
 class Task:

@@ -99,10 +99,11 @@ class Tour(Task):
 
     def scene(self) -> TaskScene:
         def draw(now: Moment) -> tuple[Chart, str]:
-            words = f"leg {len(now.actions)}: {walked(now.state.world, now.actions):.2f} so far"
+            total = walked(now.state.world, now.actions)
+            words = f"after leg {len(now.actions)}: total length {total:.2f}"
             return route(now.state.world, now.actions, now.before), words
 
-        return TaskScene(draw, 0.25, trials=(-1,), generations=(0, 1, 2, -1))
+        return TaskScene(draw, 0.25, trials=(-1,), repeats=False)
 
 
 def walked(cities: Any, actions: Any) -> float:

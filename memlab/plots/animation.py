@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 from collections.abc import Callable
 from html import escape
 from os import PathLike
@@ -15,23 +16,28 @@ from PIL import Image
 from memlab.errors import SettingsError
 from memlab.figures import Axis, Chart, Picture
 from memlab.plots import drawing, page
-from memlab.plots.in_page import embedded
+from memlab.plots.in_page import as_data, embedded
 from memlab.plots.style import ShownFigure
 from memlab.runs.files import as_path, write_atomically
 
-MOST_FRAMES = 200
+MOST_FRAMES = 400  # enough for two whole trials of each of 8 generations
 
 
 class Scene(NamedTuple):
     draw: Callable[[int], tuple[Chart, str]]  # one step, and its caption
-    steps: int
+    rewards: Any  # [steps]
     seconds_a_step: float = 0.4
+    trials: Any = 0  # [steps]: the number of each one's trial
 
     def frames(self) -> tuple[list[tuple[Chart, str]], int]:
-        """And the milliseconds for each. A long scene skips steps, but never its last."""
-        stride = -(-self.steps // MOST_FRAMES)
-        shown = range((self.steps - 1) % stride, self.steps, stride)
-        return list(map(self.draw, shown)), round(1000 * self.seconds_a_step * stride)
+        """And the milliseconds for each. A long scene skips steps, but never an event: the end of
+        a trial, or a reward of an unusual sign. The next step stays too, to show what followed."""
+        signs = np.sign(self.rewards)
+        ends = np.diff(np.broadcast_to(self.trials, signs.shape), append=-1) != 0
+        events = ends | (signs != np.quantile(signs, 0.5, method="lower"))
+        stride = -(-len(signs) // MOST_FRAMES)
+        shown = np.flatnonzero(events | np.roll(events, 1) | (np.arange(len(signs)) % stride == 0))
+        return list(map(self.draw, shown.tolist())), round(1000 * self.seconds_a_step * stride)
 
 
 class Recording:
@@ -64,7 +70,22 @@ class Recording:
             return page.picture(self.trace(), f"The trace of {repr(self).strip('<>')}")
         frames, milliseconds = scene.frames()
         last = f'<img alt="{escape(frames[-1][1])}" src="{_url(_still(*frames[-1]))}">'
-        return embedded("player.js", {"frames": frames, "milliseconds": milliseconds}, last)
+        return embedded("player.js", _packed(frames) | {"milliseconds": milliseconds}, last)
+
+
+def _packed(frames: list[tuple[Chart, str]]) -> dict[str, Any]:
+    """Frames are mostly alike. So each part is listed once, and is known by its number."""
+    parts: dict[str, int] = {}
+
+    def number(part: Any) -> int:
+        if isinstance(part, dict):
+            part = {name: number(x) for name, x in part.items()}
+        elif isinstance(part, list):
+            part = list(map(number, part))
+        return parts.setdefault(json.dumps(part), len(parts))
+
+    numbered = [(number(as_data(chart)), words) for chart, words in frames]
+    return {"frames": numbered, "parts": list(map(json.loads, parts))}
 
 
 def drawn_by(draw: Callable[[Axes], Any]) -> Chart:

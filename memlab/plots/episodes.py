@@ -49,7 +49,7 @@ class Episode(Recording):
                 chart, words = own.draw(now)
                 return chart, f"Trial {state.trial + 1}, {words}" if words else self._so_far(step)
 
-            return Scene(draw, len(self.rewards), own.seconds_a_step)
+            return Scene(draw, self.rewards, own.seconds_a_step, self.states.trial)
         if not (picture := _picture_of(self.env, self.observations.shape[1])):
             return None
 
@@ -57,7 +57,7 @@ class Episode(Recording):
             state = jax.tree.map(lambda x: x[step], self.states)
             return picture[0](state, self.observations[step]), self._so_far(step)
 
-        return Scene(frame, len(self.rewards), picture[1])
+        return Scene(frame, self.rewards, picture[1])
 
     def _so_far(self, step: int) -> str:
         earned = self.rewards[: step + 1].sum()

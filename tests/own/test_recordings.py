@@ -9,6 +9,7 @@ from PIL import Image
 import memlab
 from memlab import SettingsError, envs, studies
 from memlab.evaluation import evaluate
+from memlab.plots.animation import Scene
 from memlab.plots.episodes import _play
 from memlab.runs.recipe import random_policy
 
@@ -78,8 +79,17 @@ def test_an_animation_moves_and_saves_as_a_gif(name, tmp_path):
 def test_a_long_episode_skips_steps_and_keeps_its_last():
     episode = memlab.record(studies.agent("cartpole"), greedy=True)
     frames, _ = episode.scene().frames()
-    assert len(frames) <= 200 < len(episode.rewards)
+    assert len(frames) <= 400 < len(episode.rewards)
     assert frames[-1][1].startswith(f"Step {len(episode.rewards)} of")
+
+
+@pytest.mark.parametrize(("usual", "rare"), [(0, 1), (1, -1), (-0.1, 5)])
+def test_a_long_scene_keeps_each_rare_reward_and_each_end_of_a_trial(usual, rare):
+    rewards, trials = np.full(5000, usual, float), np.arange(5000) // 997
+    rewards[[7, 1234, 4001]] = rare
+    shown, _ = Scene(lambda step: step, rewards, trials=trials).frames()
+    assert {7, 8, 1234, 1235, 4001, 4002, *range(996, 5000, 997), 4999} <= {*shown}
+    assert len(shown) < 420
 
 
 def test_another_environment_gets_its_trace(tmp_path):

@@ -1,6 +1,7 @@
 """Complete records of a few lives, for looking inside a trained agent."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import jax
@@ -79,14 +80,14 @@ class LineageRecord(Recording):
             )
             for trial in sorted({n % trials for n in own.trials})
         ]
-        played = [self.action[life][self.playing[life]] for life in lives]
-        steps = [
-            (n, position) for n, actions in enumerate(played) for position in range(len(actions))
-        ]
+        acted = {life: self.action[life][self.playing[life]] for life in lives}
+        alike = [[*x] for _, x in groupby(lives, None if own.repeats else lambda x: [*acted[x]])]
+        played = [acted[life] for life, *_ in alike]
+        steps = [(n, position) for n, x in enumerate(played) for position in range(len(x))]
 
         def draw(step: int) -> tuple[Chart, str]:
             n, position = steps[step]
-            generation, _, trial = life = lives[n]
+            generation, _, trial = life = alike[n][0]
             now = Moment(
                 jax.tree.map(lambda x: x[life][position], self.states),
                 played[n][: position + 1],
@@ -96,10 +97,12 @@ class LineageRecord(Recording):
                 played[n - 1] if n else None,
             )
             chart, words = own.draw(now)
-            words = words or f"step {position + 1}"
-            return chart, f"Generation {generation + 1}, trial {trial + 1}, {words}"
+            first, last = generation + 1, alike[n][-1][0] + 1
+            who = f"Generations {first} to {last}" if last > first else f"Generation {first}"
+            return chart, f"{who}, trial {trial + 1}, {words or f'step {position + 1}'}"
 
-        return Scene(draw, len(steps), own.seconds_a_step)
+        rewards = np.array([self.right[alike[n][0]][position] for n, position in steps], float)
+        return Scene(draw, rewards, own.seconds_a_step, [n for n, _ in steps])
 
     def trace(self) -> ShownFigure:
         """Each member's score in every trial."""

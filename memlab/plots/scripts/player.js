@@ -2,7 +2,7 @@
 import { chartsView } from "./chart.js";
 import { button, html, row, slider, upTo } from "./elements.js";
 
-export function show(root, { frames, milliseconds }) {
+export function show(root, { frames, parts, milliseconds }) {
   const view = chartsView(),
     caption = html("p"),
     last = frames.length - 1;
@@ -11,10 +11,17 @@ export function show(root, { frames, milliseconds }) {
   const play = button("Play", () => (timer ? pause() : start()), true);
   let timer = null;
 
+  function unpacked(number) {
+    const part = parts[number];
+    if (Array.isArray(part)) return part.map(unpacked);
+    if (part === null || typeof part !== "object") return part;
+    return Object.fromEntries(Object.entries(part).map(([name, x]) => [name, unpacked(x)]));
+  }
+
   function go(index) {
     place.set(index); // which keeps it in range
     const [chart, words] = frames[place.get()];
-    view.draw([chart], words);
+    view.draw([unpacked(chart)], words);
     caption.textContent = words;
   }
 
@@ -34,9 +41,9 @@ export function show(root, { frames, milliseconds }) {
 
   root.classList.add("memlab-player");
   root.replaceChildren(
-    caption,
-    view.node,
     row(play, button("Back", step(-1)), button("Step", step(1)), place.node),
+    caption, // below the buttons, or a longer one would move them
+    view.node,
   );
   go(0);
 }

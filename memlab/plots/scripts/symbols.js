@@ -22,7 +22,7 @@ export function framed(left, top, right, bottom) {
       [a, d],
       [a, b],
     ],
-    colour: "red",
+    colour: "ink",
     width: 1.6,
   };
 }
