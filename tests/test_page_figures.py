@@ -22,6 +22,12 @@ def test_panels_stack_for_a_phone_and_the_figure_is_left_alone():
     assert figure._repr_png_() == before
 
 
+def test_a_label_gives_any_setting_in_words():
+    settings = {"task_params": (("masked", True),), "span": None, "trunk": (), "heads": (8, 4)}
+    words = [style.setting_in_words(*pair) for pair in settings.items()]
+    assert words == ["masked on", "span none", "trunk none", "heads 8 and 4"]
+
+
 @pytest.mark.parametrize("twin", [True, False])
 def test_a_layout_of_your_own_is_shown_as_it_is(twin):
     figure = style.ShownFigure((6, 3))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets as w
 
 from memlab.errors import SettingsError
+from memlab.plots.style import value_in_words
 
 
 class Control(NamedTuple):
@@ -60,8 +61,9 @@ class Form:
             one, value = self._table[name], values[name]
             stops = [x for _, x in control.options] if control.options != (0,) else one.stops
             stops = stops if value in stops else [*stops, value]
+            ordered = stops if one.menu else sorted(stops)
             with control.hold_sync():
-                control.options = [(_label(x), x) for x in (stops if one.menu else sorted(stops))]
+                control.options = [(value_in_words(x), x) for x in ordered]
                 control.value, control.disabled = value, name in idle
             self._note(name, f"No effect: {idle[name]}." if name in idle else one.explanation)
         self._showing = False
@@ -77,7 +79,3 @@ class Form:
         except SettingsError as error:  # it clashes with a setting that was given in Python
             self.show(*self._shown)
             self._note(name, f"Not changed: {error}")
-
-
-def _label(value: Any) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -53,8 +53,9 @@ def _own(settings: Any) -> Any:
 def _diagnostics(result: Result) -> tuple[list[Chart], str]:
     """For an experiment with no figure of its own: the return in training, and how PPO fared."""
     s, final = result.settings, result.for_study()["scores"][-1]
-    title = f"{s.changed('seed')!r}: final mean return {final:.4g} (seed {s.seed} only)"
-    return [training_of(result, metric) for metric in METRICS], title
+    given = [style.setting_in_words(x, getattr(s, x)) for x in s.changed("seed").given]
+    title = f"{', '.join([type(s).__name__, *given])}: final mean return {final:.4g}"
+    return [training_of(result, metric) for metric in METRICS], f"{title} (seed {s.seed} only)"
 
 
 def _arms(given: Any) -> list[Arm]:

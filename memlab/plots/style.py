@@ -78,8 +78,18 @@ def setting_in_words(
         return ", ".join(setting_in_words(*pair, digits, short_names) for pair in value)  # type: ignore[call-arg]
     if name == "population_by_generation" and value:
         return "population " + " then ".join(str(size) for size, _ in groupby(value))
-    words = (short_names or {}).get(name, name.replace("_", " "))
-    return f"{words} {f'{value:.{digits}g}' if isinstance(value, float) else value}"
+    return (
+        f"{(short_names or {}).get(name, name.replace('_', ' '))} {value_in_words(value, digits)}"
+    )
+
+
+def value_in_words(value: Any, digits: int = 3) -> str:
+    """A setting's value for a reader, and not as Python writes it."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, tuple | None):
+        return " and ".join(value_in_words(x, digits) for x in value or ()) or "none"
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
 def as_plain(text: str) -> str:
