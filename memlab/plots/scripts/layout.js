@@ -8,6 +8,8 @@ const tinted = (mark) => ({ style: `fill: color-mix(in oklab, ${paint(mark.colou
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 const measure = (words) => ruler.measureText(words).width;
 
+const onAPhone = () => innerWidth <= 600 && !document.querySelector(".reveal"); // a slide only shrinks
+
 const [PLAIN, COMPACT] = ["standard", "compact"].map(
   (notation) => new Intl.NumberFormat("en", { maximumSignificantDigits: 3, notation }),
 );
@@ -105,6 +107,9 @@ export function layOut(chart, width, usualHeight, em) {
         words = wrapped(mark.label, 0.96 * room - em);
       return last ? [{ mark, words, value: last[0], height: words.length * line + 3 }] : [];
     });
+  // A phone has no room beside the lines. So they get a key below, unless two look the same.
+  const looks = new Set(labels.map(({ mark }) => `${mark.colour} ${mark.look}`));
+  const sampled = onAPhone() && looks.size === labels.length ? labels.splice(0) : [];
   let height =
     chart.height ??
     (chart.y.names
@@ -179,11 +184,15 @@ export function layOut(chart, width, usualHeight, em) {
       ...lines(words, right + em, top + 1, "start", tinted(mark)),
     ],
   );
-  numbered.forEach(({ mark }, i) => {
-    const words = wrapped(mark.label, 0.96 * width - 1.5 * em);
+  [...numbered, ...sampled].forEach(({ mark }, i) => {
+    const indent = (sampled.length ? 2.6 : 1.3) * em,
+      words = wrapped(mark.label, 0.96 * width - indent - 0.2 * em);
+    const sample = { ...mark, x: [4, 2 * em], y: [0, 0] };
     names.push(
-      ...lines([`${i + 1}`], 0, foot, "start", tinted(mark)),
-      ...lines(words, 1.3 * em, foot, "start", tinted(mark)),
+      ...(sampled.length
+        ? MARKS.Line(sample, { x: (at) => at, y: () => foot + line / 2 })
+        : lines([`${i + 1}`], 0, foot, "start", tinted(mark))),
+      ...lines(words, indent, foot, "start", tinted(mark)),
     );
     foot += words.length * line + 2;
   });
