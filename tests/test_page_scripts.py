@@ -1,13 +1,14 @@
 """The scripts that draw figures in a page, each on a page of its own."""
 
 import re
+from itertools import combinations
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import memlab
-from memlab import studies
+from memlab import book, studies
 from memlab.experiments.in_context.boards import deal, steps_of
 from memlab.figures import Axis, Bars, Chart, Line, counting, places
 from memlab.intervals import Interval
@@ -23,7 +24,7 @@ def show(browser):
 
     def on_the_page(script, data):
         page.set_content(embedded(script, data))
-        page.locator(".memlab-chart svg").first.wait_for()
+        page.locator(".memlab-chart svg, .notes").first.wait_for()
         return page
 
     yield on_the_page
@@ -66,6 +67,53 @@ def test_many_long_labels_stay_apart_and_inside_the_figure_on_a_phone(show, look
     for box in boxes:
         for start, size in (("x", "width"), ("y", "height")):
             assert whole[start] <= box[start] <= whole[start] + whole[size] - box[size]
+
+
+def test_a_phone_names_lines_below_the_chart_and_a_wide_page_beside_it(show):
+    lines = [Line([1, 2], [1, 2], "Ours"), Line([1, 2], [2, 3], "Ideal", "ink", "dashes")]
+    data = {"charts": [Chart(lines, Axis("Trial", 1, 2), Axis("Score"))]}
+
+    def boxes(page):
+        line = page.locator("svg svg path[stroke-dasharray]").bounding_box()
+        return line, *(page.get_by_text(x, exact=True).bounding_box() for x in ("Ideal", "Trial"))
+
+    line, name, axis = boxes(page := show("charts.js", data))
+    assert line["width"] > 0.8 * 390 and name["y"] > axis["y"]
+    assert page.locator("path[stroke-dasharray]").count() == 2  # the key shows its dashes
+    page.set_viewport_size({"width": 800, "height": 800})
+    line, name, axis = boxes(show("charts.js", data))
+    assert name["x"] > line["x"] + line["width"] and name["y"] < axis["y"]
+
+
+def test_a_tour_can_be_taken_back_and_totalled_on_a_map_that_is_clear_and_still(show, monkeypatch):
+    dealt = {}
+    monkeypatch.setattr(book.in_page, "embed", lambda _, data, caption: dealt.update(data))
+    book.tour_game("")
+    page, cities = show("tour.js", dealt), np.array(dealt["maps"][0]["cities"])
+    totals, circles = page.locator(".notes b"), page.locator("circle")
+
+    def press(*names):  # a plain click, as a deck's notes window repeats it
+        for name in names:
+            page.get_by_role("button", name=name, exact=True).dispatch_event("click")
+
+    def total(*route):
+        return f"{np.linalg.norm(np.diff(cities[[0, *route]], axis=0), axis=1).sum():.2f}"
+
+    press("Undo", "Show the map")
+    places = [x.bounding_box() for x in circles.all()]
+    press(*"BCDEFG", *"GF")
+    circles.nth(1).dispatch_event("click")
+    expect(totals).to_have_text(["Total", total(6, 5, 1), total(1, 2, 3, 4, 5, 6)])
+    assert [x.bounding_box() for x in circles.all()] == places
+    press(*["Undo"] * 5, *"GF")
+    expect(totals).to_have_text(["Total", "0.00", total(1, 2, 3, 4, 6, 5)])
+    press(*["Undo"] * 7)
+    expect(totals).to_have_text(["Total", "0.00"])
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+    for _ in dealt["maps"]:
+        for one, other in combinations([x.bounding_box() for x in circles.all()], 2):
+            assert np.hypot(one["x"] - other["x"], one["y"] - other["y"]) > 44 > one["width"]
+        press("New map", "Show the map")
 
 
 def test_a_game_keeps_its_secrets_until_it_is_over(show):

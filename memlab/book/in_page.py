@@ -20,6 +20,7 @@ from memlab.experiments.in_context.record import record_lineage
 from memlab.figures import Axis, Bars, Chart, Line, places
 from memlab.intervals import Interval
 from memlab.plots.in_page import embedded
+from memlab.plots.style import value_in_words
 
 COLOURS = "blue", "orange", "green", "pink", "purple"
 
@@ -66,7 +67,7 @@ def explorer(
         "sliders": [
             {
                 "label": label,
-                "values": [f"{x:.3g}" if isinstance(x, float) else str(x) for x in values],
+                "values": list(map(value_in_words, values)),
                 "start": list(values).index(start),
             }
             for label, (values, start) in sliders.items()
@@ -87,15 +88,16 @@ def game(caption: str, games: int = 20) -> None:
 
 
 def tour_game(caption: str, cities: int = 7, maps: int = 12) -> None:
-    """Tours to try by hand, each with its exact references."""
-    task = Tour(cities)
+    """Tours to try by hand, each with its exact references. They are the maps, of many, whose
+    cities are furthest apart, so that none covers another."""
+    worlds = jax.vmap(Tour(cities).draw_world)(jax.random.split(jax.random.key(0), 20 * maps))
+    gaps = (jax.vmap(tour.distances)(worlds) + np.eye(cities)).min(axis=(1, 2))
 
-    def one_map(key: jax.Array) -> tuple[jax.Array, ...]:
-        world = task.draw_world(key)
+    def one_map(world: jax.Array) -> tuple[jax.Array, ...]:
         orders = tour.nearest_neighbour(world), tour.shortest(world)
         return world, *(tour.path_length(world, order) for order in orders)
 
-    dealt = jax.jit(jax.vmap(one_map))(jax.random.split(jax.random.key(0), maps))
+    dealt = jax.jit(jax.vmap(one_map))(worlds[np.argsort(-gaps)[:maps]])
     rows = zip(*(part.tolist() for part in dealt), strict=True)
     names = "cities", "nearest", "shortest"
     embed("tour.js", {"maps": [dict(zip(names, row, strict=True)) for row in rows]}, caption)

@@ -7,7 +7,8 @@ export function show(root, data) {
     notes = html("div", { class: "notes" });
   const others = [...data.maps[0].cities.keys()].slice(1);
   const choices = others.map((city) => button(LETTERS[city], () => visit(city), true));
-  const peek = button("Show the map", () => ((open = !open), draw()));
+  const peek = button("Show the map", () => ((open = !open), draw())),
+    back = button("Undo", undo);
   let game = -1,
     open,
     finished,
@@ -41,8 +42,14 @@ export function show(root, data) {
     draw();
   }
 
+  function undo() {
+    if (current.length === 1) current = finished.pop();
+    verdict = `You took back the leg to ${LETTERS[current.pop()]}.`;
+    draw();
+  }
+
   function map() {
-    const at = (city) => place(city).map((x) => 16 + 268 * x);
+    const at = (city) => place(city).map((x) => 18 + 264 * x);
     const route = current.length > 1 ? current : (finished.at(-1) ?? current);
     const cities = [0, ...others].map((city) => {
       const [x, y] = at(city),
@@ -50,7 +57,7 @@ export function show(root, data) {
       const node = svg(
         "g",
         { cursor: "pointer" },
-        svg("circle", { cx: x, cy: y, r: 12, fill: colour }),
+        svg("circle", { cx: x, cy: y, r: 16, fill: colour }),
         svg("text", { x, y: y + 5, "text-anchor": "middle", fill: "#000" }, LETTERS[city]),
       );
       node.addEventListener("click", () => visit(city));
@@ -72,18 +79,23 @@ export function show(root, data) {
 
   function draw() {
     status.textContent = `${verdict} Trial ${finished.length + 1}: you are at ${LETTERS[current.at(-1)]}.`;
+    const line = (left, right) => html("div", {}, html("span", {}, ...left), html("b", {}, right));
     const written = (route) =>
-      `A${legs(route)
-        .map((x, i) => ` ${x.toFixed(2).replace(/^0/, "")} ${LETTERS[route[i + 1]]}`)
-        .join("")}`;
-    notes.replaceChildren(...[...finished, current].map((route) => html("div", {}, written(route))));
+      legs(route).flatMap((x, i) => [
+        html("small", {}, ` ${x.toFixed(2).replace(/^0/, "")} `),
+        LETTERS[route[i + 1]],
+      ]);
+    notes.replaceChildren(
+      line(["Your tours, latest first"], "Total"),
+      ...[...finished, current].reverse().map((route) => line(["A", ...written(route)], length(route))),
+    );
     drawing.replaceChildren(...(open ? [map()] : []));
-    peek.textContent = open ? "Hide the map" : "Show the map";
+    [peek.ariaPressed, back.ariaDisabled] = [open, current.length === 1 && !finished.length];
     choices.forEach((choice, i) => choice.setAttribute("aria-disabled", current.includes(others[i])));
   }
 
   root.replaceChildren(
-    row(...choices, peek, button("New map", restart)),
+    row(button("New map", restart), peek, back, html("span", { class: "memlab-row" }, ...choices)),
     html("div", { class: "picture" }, status, notes, drawing),
   );
   restart();
