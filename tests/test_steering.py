@@ -226,7 +226,7 @@ def test_tables_rows_and_labels_show_all_that_differs():
         "2      2.00 +- 12.71  gru              LogWrapper(env=Cue(delay=2))  (64,)",
         "2      5.00 +- 0.00   Fading(size=16)  LogWrapper(env=Cue(delay=3))  ()",
     ]
-    assert labels_of(arms)[0] == "memory gru, env LogWrapper(env=Cue(delay=2)), trunk (64,)"
+    assert labels_of(arms)[0] == "memory gru, env LogWrapper(env=Cue(delay=2)), trunk 64"
     loaded = [Arm.from_record(json.loads(json.dumps(x.to_record()))) for x in arms]
     last = Study("mine", tuple(loaded)).rows()[-1]
     assert (last["env"], last["trunk"]) == ("LogWrapper(env=Cue(delay=3))", "()")

@@ -79,7 +79,7 @@ def test_a_saved_run_opens_without_its_code_and_acts_with_it(tmp_path):
 
     loaded = memlab.load(tmp_path)
     assert loaded.settings == ON_CUE
-    assert "memory=Fading(size=16)" in memlab.plot(loaded).get_suptitle()
+    assert "memory Fading(size=16)" in memlab.plot(loaded).get_suptitle()
     with pytest.raises(RunError, match=r"Give it again: memlab.load\(folder, env=Cue\(delay=2\)\)"):
         loaded.policy()
     own = {"env": Cue(), "env_params": CueParams(3, prize=2.0), "memory": Fading()}
