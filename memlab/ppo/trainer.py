@@ -61,7 +61,7 @@ class Trainer:
 
     auxiliary_head: ClassVar[nn.Module | None] = None
 
-    env: Environment = None  # type: ignore[assignment]
+    env: Environment = None  # these two have defaults only so that leaving them out gets our error
     agent: Agent = None  # type: ignore[assignment]
     envs: int = 16  # played side by side
     rollout: int = 32  # steps in each between two updates

@@ -83,8 +83,8 @@ def test_results_are_compared_in_the_users_own_axes():
     one, other = studies.agent("slots"), studies.agent("gru")
     assert memlab.plot([one, other, one], ax=left) is left.figure
     slots, gru = (label.replace("\n", " ") for label in legend(left))
-    assert slots.startswith("memory slots, steps 500000, memory size 8, trunk ()")
-    assert gru.startswith("memory gru, steps 3000000, memory size 64, trunk (64,)")
+    assert slots.startswith("memory slots, steps 500000, memory size 8, trunk none")
+    assert gru.startswith("memory gru, steps 3000000, memory size 64, trunk 64")
     np.testing.assert_array_equal(left.lines[1].get_ydata(), other.score_by_generation)
     assert not right.has_data()
     memlab.plot({"_mine, for $1": swept().arms[0], "theirs": [one]}, ax=right)
