@@ -10,7 +10,8 @@
 # # Exercises 13: memories compared
 #
 # You will write an exact memory, the heart of a state-space layer and a transformer's mask, and
-# mend a probe. Then your two learned memories train on a task.
+# mend a probe. Then your two learned memories train on a task. Exercises 13.1 and 13.4 go with
+# the chapter's two "Going further" sections.
 #
 # Run the cells in order. Put your code in place of each `raise NotImplementedError`, and run its
 # cell again: the check under it tells you how it went. Each hint gives away more than the last. An
@@ -201,8 +202,19 @@ check("probe_accuracy", probe_accuracy)
 #
 # This builds a state-space memory on your scan, and an attention memory on your mask. Each must
 # carry one bit across a chain of 11 steps. A rollout is two whole episodes, so every replay starts
-# at a first step, and needs no stored state. Predict both returns. Then set `SPAN` to 8, and
-# predict again before you run it.
+# at a first step, and needs no stored state.
+#
+# The attention is simpler than the chapter's. Its query never changes, and it has no bonus for
+# distance, so it cannot tell how old a step is. Once you have run it, set `SPAN` to 8, run it
+# again, and explain what changes.
+
+# %%
+from memlab import book
+
+book.predict(
+    "What return does this simpler attention reach, with a span of 12?",
+    ["About 0: it guesses", "About 0.5: it is often right", "About 1: it is always right"],
+)
 
 # %%
 import memlab
@@ -263,6 +275,7 @@ if ready(join_stretches=join_stretches, may_read=may_read):
     print(f"Your final return: {min(returns):.2f}, for the worse of the two")
 
 # %% [markdown] tags=["solution"]
-# **What happens.** Both reach about 1. With a span of 8, the attention falls to about 0, and no
+# **What happens.** Both reach about 1. The step that shows the bit looks unlike the others, so
+# its content is enough to find it. With a span of 8, the attention falls to about 0, and no
 # amount of training helps: when it is asked, the bit is no longer in its cache. The state-space
 # memory has no such edge. Its trace of the bit only grows fainter.

@@ -196,9 +196,7 @@ check("next_belief", next_belief)
 # ## Experiment: your memory, trained
 #
 # This builds a `Memory` from your first two answers, and trains it with advantage actor-critic,
-# which takes about half a minute. Predict its mean reward on cued trials. Then replace
-# `seen.last_context` with `seen.context` in the line that writes the key, and predict again before
-# you run it.
+# which takes about half a minute. Compare its rewards with the chapter's.
 
 # %%
 from memlab.agents import Agent, Memory
@@ -211,6 +209,8 @@ SIZE, env = 16, TwoStep()
 
 
 class MyEpisodicLSTM(Memory):
+    wrong_key: bool = False  # for the second experiment
+
     def initial_state(self, envs):
         zeros = jnp.zeros((envs, SIZE))
         keys, values = (jnp.zeros((envs, env.trials, n)) for n in (CONTEXT_BITS, SIZE))
@@ -222,7 +222,7 @@ class MyEpisodicLSTM(Memory):
         seen, row = Seen.from_vector(inputs), (jnp.arange(len(inputs)), written)
         logits = nn.Dense(5 * SIZE)(jnp.hstack([inputs, hidden])).reshape(-1, 5, SIZE)
         update = jax.vmap(reinstated_cell)
-        keys = keys.at[row].set(seen.last_context)
+        keys = keys.at[row].set(seen.context if self.wrong_key else seen.last_context)
         values = values.at[row].set(update(cell, 0 * cell, logits[:, :4]))
         recalled = jax.vmap(nearest_value)(keys, values, written + 1, seen.context)
         cell = update(cell, recalled, logits[:, :4])
@@ -230,13 +230,17 @@ class MyEpisodicLSTM(Memory):
         return (hidden, cell, keys, values, written + 1), hidden
 
 
-if ready(nearest_value=nearest_value, reinstated_cell=reinstated_cell):
-    agent = Agent(MyEpisodicLSTM(), actions=2, heads=(32,))
+def train_and_play(memory):
+    agent = Agent(memory, actions=2, heads=(32,))
     trainer = Trainer(env, agent, envs=16, rollout=100, epochs=1, minibatches=1)
     hyper = Hyperparameters(learning_rate=0.02, anneal_updates=300, entropy=0.03, discount=0.5)
     state, _ = trainer.train(jax.random.key(0), env.default_params, hyper, updates=300)
     policy = agent_policy(agent, state.weights)
-    trials = analysis.play(env, env.default_params, policy, jax.random.key(1), episodes=256)
+    return analysis.play(env, env.default_params, policy, jax.random.key(1), episodes=256)
+
+
+if ready(nearest_value=nearest_value, reinstated_cell=reinstated_cell):
+    trials = train_and_play(MyEpisodicLSTM())
     uncued, cued = analysis.by_cue(trials, trials.reward)
     print(f"Your final reward: {cued:.2f} on cued trials, and {uncued:.2f} on the others")
     if ready(stay_table=stay_table):
@@ -248,7 +252,29 @@ if ready(nearest_value=nearest_value, reinstated_cell=reinstated_cell):
 
 # %% [markdown] tags=["solution"]
 # **What happens.** Cued trials earn about 0.75, and the table is high on its diagonal, as a
-# model-based player's is. With the wrong key, each outcome is filed under the *next* trial's
-# context. A cue then recalls the trial before the one that it repeats. That still hints at which
-# state was good, so the reward falls only part of the way to chance: a silent bug that leaves a
-# plausible result.
+# model-based player's is.
+
+# %% [markdown]
+# ## Experiment: the wrong key
+#
+# Now train it again with a bug. It writes `seen.context` as the key, in place of
+# `seen.last_context`, so each outcome is filed under the *next* trial's context.
+
+# %%
+from memlab import book
+
+book.predict(
+    "What do cued trials earn with the wrong key?",
+    ["As much as before", "Less, but more than chance", "The same as chance", "Less than chance"],
+)
+
+# %%
+if ready(nearest_value=nearest_value, reinstated_cell=reinstated_cell):
+    trials = train_and_play(MyEpisodicLSTM(wrong_key=True))
+    uncued, cued = analysis.by_cue(trials, trials.reward)
+    print(f"With the wrong key: {cued:.2f} on cued trials, and {uncued:.2f} on the others")
+
+# %% [markdown] tags=["solution"]
+# **What happens.** A cue recalls the trial before the one that it repeats. That still hints at
+# which state was good, so the reward falls only part of the way to chance: a silent bug that leaves
+# a plausible result.
