@@ -20,7 +20,7 @@ export function show(root, { chart }) {
   const pad = html("div", { class: "pad", tabindex: 0, role: "application", "aria-label": "Your sketch" });
   const where = html("p", { "aria-live": "polite" });
   const [node, compared] = [html("div"), chartsView()];
-  let heights = places.map(() => low);
+  let heights = places.map(() => Math.min(Math.max(0, low), high));
   let [point, touched] = [0, false];
   /** @type {{x: (value: number) => number, top: number, bottom: number}} */
   let drawn;

@@ -185,14 +185,17 @@ def replay(
     axes: tuple[str, str],
     caption: str,
     references: Mapping[str, Any] | None = None,
+    among: Iterable[str] = (),
 ) -> None:
     """Finished runs, to play again and to see seed by seed. Each curve is `[seeds, len(x)]`, and
-    each reference has any shape that broadcasts to that."""
+    each reference has any shape that broadcasts to that. A curve's place `among` the names of
+    all the contenders, if they are given, fixes its colour."""
     shape = np.shape(next(iter(curves.values())))
     looks = zip((references or {}).items(), cycle(("dotted", "dashes")))
     every = [(name, np.broadcast_to(y, shape), "ink", look) for (name, y), look in looks]
-    for (name, y), colour in zip(curves.items(), cycle(COLOURS)):
-        every.append((name, np.asarray(y), colour, "dots" if len(x) <= 20 else "line"))
+    colours = dict(zip(among or curves, cycle(COLOURS)))
+    for name, y in curves.items():
+        every.append((name, np.asarray(y), colours[name], "dots" if len(x) <= 20 else "line"))
     lines = [
         Line(x, y.mean(axis=0) if colour == "ink" else mean_interval(y), name, colour, look)
         for name, y, colour, look in every

@@ -22,7 +22,7 @@ from memlab.intervals import Interval
 from memlab.plots.in_page import embedded
 from memlab.plots.style import value_in_words
 
-COLOURS = "blue", "orange", "green", "pink", "purple"
+COLOURS = "blue", "orange", "green", "red", "pink", "sky"  # in the same order as in a picture
 
 
 class Series(NamedTuple):

@@ -20,7 +20,7 @@ COURSE = [
     for kind in ("primer", "assignment", "project")
     for path in ROOT.glob(f"book/course/{kind}-*.md")
 ]
-SHEETS = [f"course/problems-{week}" for week in range(1, 7)]
+SHEETS = [f"course/problems-{sheet}" for sheet in range(1, 7)]
 
 
 def links(text):
