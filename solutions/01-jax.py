@@ -169,8 +169,13 @@ check("smooth", smooth)
 # %% [markdown]
 # ## Experiment: what compiles?
 #
-# Predict how many of these five calls will print, and which. Then run the cell, and explain any
-# that you got wrong.
+# We call one jitted function five times, with `jnp.ones(3)`, `jnp.zeros(3)`, `jnp.ones(4)`,
+# `jnp.ones(3, int)`, and `jnp.ones(3)` again. It prints whenever it is traced.
+
+# %%
+from memlab import book
+
+book.predict("How many of the five calls print?", ["Two", "Three", "Four", "All five"])
 
 
 # %%
@@ -180,9 +185,9 @@ def double(x: Array) -> Array:
     return 2 * x
 
 
-for x in (jnp.ones(3), jnp.zeros(3), jnp.ones(4), jnp.ones(3, int), jnp.ones(4)):
+for x in (jnp.ones(3), jnp.zeros(3), jnp.ones(4), jnp.ones(3, int), jnp.ones(3)):
     double(x)
 
 # %% [markdown] tags=["solution"]
 # **What happens.** The first, third and fourth print. Compiled code is kept for each combination
-# of shape and type, whatever the values.
+# of shape and type, whatever the values, so the last call finds the first one's code.

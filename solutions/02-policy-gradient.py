@@ -138,8 +138,15 @@ check("reinforce_loss", reinforce_loss)
 # ## Experiment: a baseline
 #
 # The cell estimates the gradient from batches of 20 pulls, with your loss, for levers that pay
-# 11, 12 and 11.5. Predict what the baseline does to the mean of the estimates, and to their
-# spread. Which baseline is best? Add others to the list.
+# 11, 12 and 11.5. It tries baselines of 0, 11.5 and 30. Afterwards, add others to the list.
+
+# %%
+from memlab import book
+
+book.predict(
+    "A baseline of 11.5, in place of 0, divides the spread of the estimates by about how much?",
+    ["By about 2", "By about 10", "By about 40"],
+)
 
 # %%
 if ready(expected_reward=expected_reward, reinforce_loss=reinforce_loss):
@@ -159,5 +166,6 @@ if ready(expected_reward=expected_reward, reinforce_loss=reinforce_loss):
         print(f"baseline {baseline:4}: mean {mean}, spread {found.std():.2f}")
 
 # %% [markdown] tags=["solution"]
-# **What happens.** The mean stays at the truth, up to sampling error. The spread is smallest near
-# the mean reward, and a baseline that is far too high is worse than none.
+# **What happens.** The mean stays at the truth, up to sampling error. The baseline of 11.5
+# divides the spread by about 40, which is worth 1,600 times as many pulls. The spread is smallest
+# near the mean reward, and a baseline that is far too high is worse than none.

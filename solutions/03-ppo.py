@@ -208,8 +208,16 @@ check("critic_loss", critic_loss)
 # %% [markdown]
 # ## Experiment: too large a step
 #
-# Predict what a learning rate of 0.3 will do to the entropy, the KL and the return, and in which
-# order. Then move the slider. Does a clip of 0.01 rescue it?
+# In the lab below, move the learning rate to 0.3, which is far too high. Watch the entropy, the KL
+# and the return. Then see whether a clip of 0.01 rescues it.
+
+# %%
+from memlab import book
+
+book.predict(
+    "The first update's KL will be huge. What does the KL do in the later updates?",
+    ["It stays about as large", "It returns to its usual size", "It falls to almost exactly 0"],
+)
 
 # %%
 from memlab.widgets import PPOLab
@@ -217,6 +225,8 @@ from memlab.widgets import PPOLab
 PPOLab()
 
 # %% [markdown] tags=["solution"]
-# **What happens.** The KL spikes in the first updates and the entropy collapses, before the
-# return has had time to say anything. A small clip is no sure rescue: it removes the gradient of
-# ratios that have already left the range, and cannot shorten the step that took them out.
+# **What happens.** The KL falls to almost exactly 0. The first update takes nearly all the entropy,
+# so the policy always pushes one way, and the return falls to about 9. A policy that is certain
+# has almost no gradient, and stops moving. So a small KL is not always good news. A clip of 0.01
+# does not rescue it: it removes the gradient of ratios that have already left the range, and
+# cannot shorten the step that took them out.
