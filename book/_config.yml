@@ -17,13 +17,30 @@ html:
     Code: MIT licence.</p>
 
 sphinx:
-  extra_extensions: [sphinx.ext.autodoc]
   local_extensions:
     mathml: _ext
     listed_fields: _ext
     downloads: _ext
     going_further: _ext
+    other_names: _ext
   config:
+    # Jupyter Book's own list has sphinx_thebe, whose script comes twice in a page and so fails.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments
+      - sphinx_external_toc
+      - sphinx.ext.intersphinx
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinx.ext.autodoc
+      - mathml
+      - listed_fields
+      - downloads
+      - going_further
+      - other_names
     autodoc_member_order: bysource
     autodoc_typehints: none
     default_role: code

@@ -3,7 +3,6 @@ import re
 import pytest
 from built import HTML
 
-THEME_ERROR = "THEBE_JS_URL"  # the theme declares it twice, harmlessly
 WHOLE = """() => {
   dispatchEvent(new Event("memlab-skip"));
   for (const fold of document.querySelectorAll(".further > details")) fold.open = true;
@@ -28,4 +27,4 @@ def visit(browser):
 
     yield opened
     page.close()
-    assert [problem for problem in problems if THEME_ERROR not in problem] == []
+    assert problems == []
