@@ -13,6 +13,8 @@ import nbformat
 REPOSITORY = ""
 
 _SET_UP = Path(__file__).parents[1] / "notebooks" / "set_up.py"
+_SET_UP_ID = "set-up"
+_FOLDED = {"cellView": "form", "jupyter": {"source_hidden": True}}  # in Colab, and in Jupyter
 _CHAPTERS = "chapters"  # in the student's folder; a chapter has the same name as its exercises
 _COURSE = "course"  # in the book and in the student's folder
 _FOR_STUDENTS = ("primer-*.md", "assignment-*.md", "project-*.md")  # the rest needs no computer
@@ -51,7 +53,8 @@ def for_students(book: Path, exercises: Iterable[str]) -> dict[str, bytes]:
     places |= {f"exercises/{name}": name for name in exercises}
     notebooks = {}
     for page, path in in_book.items():
-        notebook = _as_shown(read_page(page, (one.stem for one in pages)))
+        notebook = _as_notebook(read_page(page, (one.stem for one in pages)))
+        keep_what_is_shown(notebook)
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
                 cell.source = _relink(cell.source, path, places)
@@ -63,18 +66,22 @@ def for_students(book: Path, exercises: Iterable[str]) -> dict[str, bytes]:
     return notebooks
 
 
-def _as_shown(text: str) -> nbformat.NotebookNode:
-    """What the built page shows. Its hidden cells check the prose, which is the authors' job."""
-    page = jupytext.reads(text, "md:myst")
+def _as_notebook(text: str) -> nbformat.NotebookNode:
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
-    notebook = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
-    for cell in page.cells:
-        tags = cell.metadata.pop("tags", ())
-        if "hide-input" in tags or "remove-input" in tags:
-            cell.metadata["jupyter"] = {"source_hidden": True}
-        if "remove-cell" not in tags:
-            notebook.cells.append(cell)
-    return notebook
+    cells = jupytext.reads(text, "md:myst").cells
+    return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+
+
+def keep_what_is_shown(notebook: nbformat.NotebookNode) -> None:
+    """Drop the cells that check the prose, and so hold its answers. Fold what the page hides."""
+    notebook.cells = [
+        cell
+        for cell in notebook.cells
+        if "remove-cell" not in cell.metadata.get("tags", ()) or cell.get("id") == _SET_UP_ID
+    ]
+    for cell in notebook.cells:
+        if {"hide-input", "remove-input"} & set(cell.metadata.get("tags", ())):
+            cell.metadata.update(_FOLDED)
 
 
 def _relink(text: str, page: str, places: dict[str, str]) -> str:
@@ -93,11 +100,9 @@ def _relink(text: str, page: str, places: dict[str, str]) -> str:
 def add_set_up(notebook: nbformat.NotebookNode) -> None:
     """Start it with the set-up cell, in place of any that it has."""
     code = _SET_UP.read_text(encoding="utf-8").strip()
-    # Folded in Colab, folded in Jupyter, and left out of the book's pages.
-    hidden = {"cellView": "form", "jupyter": {"source_hidden": True}, "tags": ["remove-cell"]}
     cell = nbformat.v4.new_code_cell(
         code.replace('memlab_repository = ""', f'memlab_repository = "{REPOSITORY}"'),
-        id="set-up",
-        metadata=hidden,
+        id=_SET_UP_ID,
+        metadata=_FOLDED | {"tags": ["remove-cell"]},  # the book's pages leave it out
     )
     notebook.cells = [cell, *(x for x in notebook.cells if x.get("id") != cell.id)]

@@ -1,6 +1,8 @@
 """What nbmake's run of the notebooks left behind. `make test-book` builds the book first."""
 
 import re
+import subprocess
+import sys
 
 import nbformat
 import pytest
@@ -10,10 +12,20 @@ from memlab.checks.judging import CHECKS
 
 ROOT = BOOK.parent
 RUN = ROOT / "build"
+DOWNLOADS = HTML / "_sources"
+
+
+def tags(cell):
+    return set(cell.metadata.get("tags", ()))
+
+
+def shown(path):
+    """Its cells that the page shows, folded or not."""
+    return [cell for cell in nbformat.read(path, 4).cells if "remove-cell" not in tags(cell)]
 
 
 def printed(path):
-    cells = nbformat.read(path, 4).cells
+    cells = shown(path)
     assert all(cell.execution_count for cell in cells if cell.cell_type == "code")
     return "".join(out.get("text", "") for cell in cells for out in cell.get("outputs", ()))
 
@@ -59,13 +71,38 @@ def test_a_chapter_downloads_as_the_notebook_that_ran(name):
 
 
 def test_every_download_starts_with_the_set_up_cell_and_no_page_shows_it():
-    downloads = list(HTML.glob("_sources/**/*.ipynb"))
+    downloads = list(DOWNLOADS.rglob("*.ipynb"))
     assert len(downloads) > 3 * len(CHAPTERS)
     set_up = nbformat.read(ROOT / "exercises/01-jax.ipynb", 4).cells[0].source
     for path in downloads:
         assert nbformat.read(path, 4).cells[0].source == set_up
-        page = HTML / path.relative_to(HTML / "_sources").with_suffix(".html")
+        page = HTML / path.relative_to(DOWNLOADS).with_suffix(".html")
         assert "set_up_memlab" not in page.read_text(encoding="utf-8")
+
+
+def test_a_download_has_what_its_page_shows_and_none_of_the_checks():
+    for path in DOWNLOADS.rglob("*.ipynb"):
+        _set_up, *cells = nbformat.read(path, 4).cells
+        on_page = shown(RUN / "book" / path.relative_to(DOWNLOADS))
+        assert [x.source for x in cells] == [x.source for x in on_page], path
+        for cell in cells:
+            assert "book.claim(" not in cell.source, path
+            if tags(cell) & {"hide-input", "remove-input"}:
+                assert cell.metadata.jupyter.source_hidden and cell.metadata.cellView == "form"
+
+
+def test_only_pages_with_code_to_run_can_be_downloaded():
+    offered = {x.name.partition(".")[0] for x in DOWNLOADS.glob("course/*")}
+    kinds = ("primer", "assignment", "project")
+    assert offered == {x.stem for kind in kinds for x in BOOK.glob(f"course/{kind}-*.md")}
+    assert all(".ipynb" in x.suffixes for x in DOWNLOADS.rglob("*.*"))
+    assert not list(HTML.glob("_downloads/**/*.ipynb"))  # nothing would strip these
+
+
+def test_no_download_needs_a_name_from_a_cell_that_it_lacks():
+    ruff = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select=F821"]
+    found = subprocess.run([*ruff, *DOWNLOADS.rglob("*.ipynb")], capture_output=True, text=True)
+    assert found.returncode == 0, found.stdout
 
 
 def test_no_solution_is_left_in_an_exercise():
