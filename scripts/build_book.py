@@ -72,7 +72,7 @@ def stage(wanted: list[str]) -> list[Path]:
 
 
 def stage_exam() -> None:
-    """The sample is seed 0's, with a line under each title that only the book has."""
+    """The sample is seed 0's, with a line under each title that only the screen shows."""
     notes = {
         "exam": "Sit it before you open [the marking scheme](exam-scheme.md). Teachers can "
         "[draw other numbers](../teaching.md#assessment).",
@@ -81,7 +81,7 @@ def stage_exam() -> None:
     for name, page in (("exam", exam.paper(0)), ("exam-scheme", exam.scheme(0))):
         title, _, rest = page.partition("\n")
         head = "---\nnosearch: true\n---\n\n" * (name == "exam-scheme")
-        text = f"{head}{title}\n\n{notes[name]}\n{rest}"
+        text = f'{head}{title}\n\n<span class="noprint">{notes[name]}</span>\n{rest}'
         (STAGE / "course" / f"{name}.md").write_text(text, encoding="utf-8")
 
 
@@ -98,7 +98,7 @@ def as_solutions(source: Path) -> nbformat.NotebookNode:
 
 
 def write(notebook: nbformat.NotebookNode, path: Path) -> None:
-    """Each can be downloaded from its page, so each gets the set-up cell."""
+    """A page offers its notebook as a download, so each gets the set-up cell."""
     notebooks.add_set_up(notebook)
     path.parent.mkdir(exist_ok=True)
     jupytext.write(notebook, path)

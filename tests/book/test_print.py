@@ -1,0 +1,79 @@
+"""What comes out of the printer, from PDFs that Chromium makes."""
+
+import re
+
+import numpy as np
+import pytest
+from built import PAGES
+from pypdfium2 import PdfDocument
+
+import exam
+from exam.printing import as_html
+
+pytestmark = pytest.mark.browser
+
+SHEETS = [name for name in PAGES if name.startswith("course/problems-")]
+THEME = "document.documentElement.dataset.theme"
+FOLDS = """(html) => document.querySelector("article > section").innerHTML = html"""
+
+
+def printed(page, paper="A4", **options):
+    return PdfDocument(page.pdf(format=paper, **options))
+
+
+def texts(pdf):
+    return [" ".join(leaf.get_textpage().get_text_bounded().split()) for leaf in pdf]
+
+
+def assert_each_page_starts_a_question(page):
+    titles = page.locator("section :is(h2, h3)").all_text_contents()
+    starts = tuple(title.replace(" ", "")[:12] for title in titles)
+    for paper in ("A4", "Letter"):
+        _front, *rest = leaves = texts(printed(page, paper))
+        assert rest and [x[:60] for x in rest if not x.replace(" ", "").startswith(starts)] == []
+    return " ".join(leaves)
+
+
+@pytest.mark.parametrize("name", [SHEETS[0], "course/exam", "chapters/03-ppo"])
+def test_the_dark_theme_prints_as_the_light_one_does_and_then_comes_back(visit, name):
+    page = visit(name)
+
+    def inked(theme, background):
+        page.evaluate(f"{THEME} = '{theme}'")
+        pdf = printed(page, print_background=background, page_ranges="1-3")
+        assert page.evaluate(THEME) == theme
+        return np.stack([leaf.render(grayscale=True).to_numpy().copy() for leaf in pdf])
+
+    for background in (False, True):
+        dark = inked("dark", background)
+        assert np.median(dark) == 255 and (dark < 100).mean() > 0.002
+        assert np.array_equal(dark, inked("light", background))
+
+
+@pytest.mark.parametrize("name", [*SHEETS, "course/exam", "course/exam-scheme"])
+def test_a_hand_out_has_whole_questions_and_no_words_for_the_screen(visit, name):
+    text = assert_each_page_starts_a_question(visit(name))
+    assert re.findall("Solution|is folded|you open|goes with the|Contents|Previous", text) == []
+
+
+@pytest.mark.parametrize("write", [exam.paper, exam.scheme])
+def test_the_exam_command_gives_each_question_one_page(visit, write):
+    page = visit("glossary")
+    page.set_content(as_html(write(0)))
+    assert_each_page_starts_a_question(page)
+
+
+def test_a_folded_answer_stays_off_the_paper_and_an_optional_section_does_not(visit):
+    page = visit("glossary")
+    page.evaluate(
+        FOLDS,
+        """<details><summary>Solution</summary>Folded.</details>
+        <details open><summary>Solution</summary>Opened.</details>
+        <details><summary>Why?</summary>Because.</details>
+        <details><summary>The derivation</summary>Steps.</details>
+        <section class="further"><details><summary>Open it</summary>More.
+          <details><summary>Hint</summary>Try.</details>
+        </details></section>""",
+    )
+    assert texts(printed(page)) == ["Solution Opened. Why? The derivation Steps. More. 1"]
+    assert page.locator("article details[open]").count() == 1
