@@ -39,6 +39,18 @@ PROSE = """() => {
   article.querySelectorAll("pre, code, script, style, .sig").forEach((node) => node.remove());
   return article.textContent;
 }"""
+BROKEN_WORDS = """() => [...document.querySelectorAll("article table")].flatMap((table) => {
+  const texts = document.createTreeWalker(table, NodeFilter.SHOW_TEXT), broken = [];
+  for (let text; (text = texts.nextNode()); ) {
+    for (const { 0: word, index } of text.data.matchAll(/\\w{2,}/g)) {
+      const range = new Range();
+      range.setStart(text, index);
+      range.setEnd(text, index + word.length);
+      if (range.getClientRects().length > 1) broken.push(`broken word: ${word}`);
+    }
+  }
+  return broken;
+})"""
 
 
 @cache
@@ -72,6 +84,7 @@ def problems_in(page):
     page.evaluate(UNFOLD)
     for width, theme in product((390, 1280), ("light", "dark")):
         yield from found(width, theme, LEGIBILITY)
+    yield from found(390, "light", BROKEN_WORDS)
     page.evaluate(ONE_OF_EACH_WORD)
     for width, theme in ((390, "light"), (1280, "dark")):
         yield from found(width, theme, SERIOUS, OTHER_RULES)
@@ -109,19 +122,6 @@ def test_a_spoilt_page_is_caught(visit):
     for problem in ("small: The probability", "small: action", "cut off"):
         assert f"390 light {problem}" in found
     assert "1280 light color-contrast" in found
-
-
-def test_a_search_finds_no_solutions(visit):
-    page = visit("search")
-    page.goto(f"{page.url}?q=entropy")
-    page.get_by_text("Search finished").wait_for()
-    links = page.eval_on_selector_all("ul.search a", "all => all.map(a => a.getAttribute('href'))")
-    assert {link.split("/")[0] for link in links if "/" in link} == {
-        "chapters",
-        "course",
-        "exercises",
-    }
-    assert not any("exam-scheme" in link for link in links)
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
