@@ -10,7 +10,8 @@ def _index(app: Any, page: str, template: str, context: dict, tree: nodes.docume
         # Sphinx has no public way to give a section a second title.
         titles = app.builder.indexer._all_titles[page]
         for entry in tree.next_node(nodes.section).findall(nodes.section, include_self=False):
-            titles += [(name.astext(), entry["ids"][0]) for name in entry.findall(nodes.strong)]
+            for name in entry.findall(nodes.strong):
+                titles.append((name.astext().replace("’", "'"), entry["ids"][0]))  # as it is typed
 
 
 def setup(app: Any) -> dict[str, bool]:

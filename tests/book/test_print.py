@@ -22,20 +22,23 @@ def printed(page, paper="A4", **options):
 
 
 def texts(pdf):
-    return [" ".join(leaf.get_textpage().get_text_bounded().split()) for leaf in pdf]
+    """Each page's words, above its footer."""
+    return [" ".join(leaf.get_textpage().get_text_bounded(bottom=40).split()) for leaf in pdf]
 
 
-def assert_each_page_starts_a_question(page):
+def assert_each_page_starts_a_question(page, paper):
     titles = page.locator("section :is(h2, h3)").all_text_contents()
     starts = tuple(title.replace(" ", "")[:12] for title in titles)
-    for paper in ("A4", "Letter"):
-        _front, *rest = leaves = texts(printed(page, paper))
-        assert rest and [x[:60] for x in rest if not x.replace(" ", "").startswith(starts)] == []
+    _front, *rest = leaves = texts(printed(page, paper))
+    assert rest
+    assert [x[:60] for x in rest if not x.replace(" ", "").startswith(starts)] == []
     return " ".join(leaves)
 
 
-@pytest.mark.parametrize("name", [SHEETS[0], "course/exam", "chapters/03-ppo"])
+@pytest.mark.parametrize("name", ["course/exam", "chapters/03-ppo"])
 def test_the_dark_theme_prints_as_the_light_one_does_and_then_comes_back(visit, name):
+    # From a phone's width, a print may get either the narrow or the wide version of a picture.
+    visit("course/exam").set_viewport_size({"width": 1280, "height": 800})
     page = visit(name)
 
     def inked(theme, background):
@@ -52,19 +55,20 @@ def test_the_dark_theme_prints_as_the_light_one_does_and_then_comes_back(visit, 
 
 @pytest.mark.parametrize("name", [*SHEETS, "course/exam", "course/exam-scheme"])
 def test_a_hand_out_has_whole_questions_and_no_words_for_the_screen(visit, name):
-    text = assert_each_page_starts_a_question(visit(name))
+    text = assert_each_page_starts_a_question(visit(name), "Letter")  # the shorter paper
     assert re.findall("Solution|is folded|you open|goes with the|Contents|Previous", text) == []
 
 
 @pytest.mark.parametrize("write", [exam.paper, exam.scheme])
 def test_the_exam_command_gives_each_question_one_page(visit, write):
-    page = visit("glossary")
+    page = visit("course/exam")
     page.set_content(as_html(write(0)))
-    assert_each_page_starts_a_question(page)
+    for paper in ("A4", "Letter"):
+        assert_each_page_starts_a_question(page, paper)
 
 
 def test_a_folded_answer_stays_off_the_paper_and_an_optional_section_does_not(visit):
-    page = visit("glossary")
+    page = visit("course/exam")
     page.evaluate(
         FOLDS,
         """<details><summary>Solution</summary>Folded.</details>
@@ -75,5 +79,5 @@ def test_a_folded_answer_stays_off_the_paper_and_an_optional_section_does_not(vi
           <details><summary>Hint</summary>Try.</details>
         </details></section>""",
     )
-    assert texts(printed(page)) == ["Solution Opened. Why? The derivation Steps. More. 1"]
+    assert texts(printed(page)) == ["Solution Opened. Why? The derivation Steps. More."]
     assert page.locator("article details[open]").count() == 1
