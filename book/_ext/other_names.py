@@ -4,6 +4,8 @@ from typing import Any
 
 from docutils import nodes
 
+_AS_TYPED = str.maketrans("’–", "'-")
+
 
 def _index(app: Any, page: str, template: str, context: dict, tree: nodes.document) -> None:
     if page == "glossary":
@@ -11,7 +13,7 @@ def _index(app: Any, page: str, template: str, context: dict, tree: nodes.docume
         titles = app.builder.indexer._all_titles[page]
         for entry in tree.next_node(nodes.section).findall(nodes.section, include_self=False):
             for name in entry.findall(nodes.strong):
-                titles.append((name.astext().replace("’", "'"), entry["ids"][0]))  # as it is typed
+                titles.append((name.astext().translate(_AS_TYPED), entry["ids"][0]))
 
 
 def setup(app: Any) -> dict[str, bool]:

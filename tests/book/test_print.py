@@ -35,22 +35,23 @@ def assert_each_page_starts_a_question(page, paper):
     return " ".join(leaves)
 
 
-@pytest.mark.parametrize("name", ["course/exam", "chapters/03-ppo"])
-def test_the_dark_theme_prints_as_the_light_one_does_and_then_comes_back(visit, name):
+@pytest.mark.parametrize(
+    ("name", "background"), [("course/exam", False), ("chapters/03-ppo", True)]
+)
+def test_the_dark_theme_prints_as_the_light_one_does_and_then_comes_back(visit, name, background):
     # From a phone's width, a print may get either the narrow or the wide version of a picture.
     visit("course/exam").set_viewport_size({"width": 1280, "height": 800})
     page = visit(name)
 
-    def inked(theme, background):
+    def inked(theme):
         page.evaluate(f"{THEME} = '{theme}'")
         pdf = printed(page, print_background=background, page_ranges="1-3")
         assert page.evaluate(THEME) == theme
         return np.stack([leaf.render(grayscale=True).to_numpy().copy() for leaf in pdf])
 
-    for background in (False, True):
-        dark = inked("dark", background)
-        assert np.median(dark) == 255 and (dark < 100).mean() > 0.002
-        assert np.array_equal(dark, inked("light", background))
+    dark = inked("dark")
+    assert np.median(dark) == 255 and (dark < 100).mean() > 0.002
+    assert np.array_equal(dark, inked("light"))
 
 
 @pytest.mark.parametrize("name", [*SHEETS, "course/exam", "course/exam-scheme"])

@@ -22,7 +22,7 @@ ENTRIES = {
     "experience replay": "replay",
     "gamma": "discount",
     "ICL": "in-context",
-    "Kullback": "kl-divergence",
+    "Kullback-Leibler": "kl-divergence",
     "KV cache": "transformer",
     "lambda": "gae",
     "lambda return": "lambda-return",
