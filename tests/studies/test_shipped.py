@@ -123,6 +123,17 @@ def test_stored_generations_pass_the_best_of_their_oracles_playing_alone(task, s
     assert 3 < oracle < studies.load(study)[settings].final.low
 
 
+def test_a_small_gru_stays_at_a_random_tour_and_on_goals_may_follow_but_does_not_remember():
+    tours, goals = studies.load("tours"), studies.load("goals")
+    for arm in (tours[settings] for settings in worlds.HARDER_TOURS.values()):
+        assert arm.final.mean == pytest.approx(arm.by_seed["random_tour"].mean(), abs=0.05)
+    alone, led = (goals[x] for x in worlds.steps_alone(worlds.HARDER_GOALS["A GRU"]))
+    first, second = alone.scores.mean(axis=0)[:2]
+    assert second < first + 0.05
+    assert (led.by_seed["training_return"][:, -1] / led.settings.trials > first + 1).sum() == 3
+    assert goals[worlds.HARDER_GOALS["A penalty of 1"]].final.high < 1
+
+
 def test_a_stored_crowd_outruns_the_ideal_learner_but_not_in_its_first_generation():
     crowd, ideal = studies.load("crowd"), ideal_scores(3, 96, 32)[3::4]
     for settings in (culture.CROWD, culture.UNTUNED_CROWD):

@@ -126,7 +126,7 @@ export function layOut(chart, width, usualHeight, em) {
   let left = chart.y.names
     ? Math.max(...chart.y.names.map(measure)) + 8
     : chart.y.label
-      ? Math.max(2 * em, ...upTicks.map(inShort).map(measure)) + 7
+      ? Math.max(2 * em, ...upTicks.map(inShort).map(measure)) + 9
       : 2;
   const widest = Math.max(
     room,
