@@ -129,6 +129,16 @@ def drop_widget_state(path: Path) -> None:
     jupytext.write(notebook, path)
 
 
+def show_predictions(exercises: Path) -> None:
+    """The book shows exercises unrun, but a prediction is drawn as it was in the solutions."""
+    notebook = jupytext.read(exercises)
+    solved = jupytext.read(STAGE / "solutions" / exercises.name)
+    drawn = {x.source: x.outputs for x in solved.cells if "book.predict(" in x.source}
+    for cell in (x for x in notebook.cells if x.source in drawn):
+        cell.outputs, cell.metadata["tags"] = drawn[cell.source], ["remove-input"]
+    jupytext.write(notebook, exercises)
+
+
 def link_repository() -> None:
     config = yaml.safe_load((STAGE / "_config.yml").read_bytes())
     config["repository"] = {"url": notebooks.REPOSITORY}
@@ -147,6 +157,8 @@ if __name__ == "__main__":
         call("pytest", *options.split(), "--durations=5", *to_run)
     for path in STAGE.rglob("*.ipynb"):
         drop_widget_state(path)
+    for path in STAGE.glob("exercises/*.ipynb"):
+        show_predictions(path)
     link_repository()
     call(
         "jupyter-book",

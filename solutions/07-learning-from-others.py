@@ -164,7 +164,7 @@ check("advise", advise)
 # %%
 book.predict(
     "Beside perfect oracles that are seldom seen, where does generation 8 end, on average?",
-    ["Near 3, with no climb", "Near 12, about halfway", "Near 22, as with medium oracles"],
+    ["Near 6, after a short climb", "Near 12, about halfway", "Near 22, as with medium oracles"],
 )
 
 # %%

@@ -237,7 +237,7 @@ if ready(tune_key=tune_key):
     print(*memlab.run(mine).lines(), sep="\n")
 
 # %% [markdown]
-# ## Experiment: on which maps does a lineage beat nearest neighbour?
+# ## Experiment: how short are a lineage's tours?
 #
 # The experiment runs a stored agent's generations on twelve maps. Nothing trains.
 
@@ -265,6 +265,7 @@ if ready(greedy_tour=greedy_tour, shortest_length=shortest_length):
     print(f"Your final ratio: {np.mean(shares):.3f}, of the shortest tour to the lineage's")
 
 # %% [markdown] tags=["solution"]
-# **What happens.** Where nearest neighbour is already the shortest, there is nothing to gain. A
+# **What happens.** It finds the shortest tour on a good share of them: compare the first column
+# with the last. Where nearest neighbour is already the shortest, there is nothing to gain. A
 # lineage gains on maps that have a trap, such as a city that the greedy route leaves for last. It
 # can also lose, since it may settle on a route before anyone has tried the leg that it needs.

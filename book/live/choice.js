@@ -21,7 +21,7 @@ export function show(root, { answer }) {
         mark.textContent = [mine && "Your guess", right && "✓ The result"].filter(Boolean).join(" ");
       }
       if (guess === null) return "Choose one.";
-      if (answer === null) return "Now run the experiment, and compare.";
+      if (answer === null) return "Now run the experiment in your notebook, and compare.";
       return guess === answer
         ? "You were right."
         : `You chose option ${guess}, and the result is option ${answer}.`;

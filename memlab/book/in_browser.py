@@ -185,15 +185,14 @@ def replay(
     axes: tuple[str, str],
     caption: str,
     references: Mapping[str, Any] | None = None,
-    among: Iterable[str] = (),
+    colours: Mapping[str, str] | None = None,
 ) -> None:
     """Finished runs, to play again and to see seed by seed. Each curve is `[seeds, len(x)]`, and
-    each reference has any shape that broadcasts to that. A curve's place `among` the names of
-    all the contenders, if they are given, fixes its colour."""
+    each reference has any shape that broadcasts to that. `colours` may name a curve's own."""
     shape = np.shape(next(iter(curves.values())))
     looks = zip((references or {}).items(), cycle(("dotted", "dashes")))
     every = [(name, np.broadcast_to(y, shape), "ink", look) for (name, y), look in looks]
-    colours = dict(zip(among or curves, cycle(COLOURS)))
+    colours = dict(zip(curves, cycle(COLOURS))) | dict(colours or {})
     for name, y in curves.items():
         every.append((name, np.asarray(y), colours[name], "dots" if len(x) <= 20 else "line"))
     lines = [

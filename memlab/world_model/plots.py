@@ -38,7 +38,7 @@ def real_and_imagined(result: WorldModelResult) -> list[Chart]:
     size = result.rollouts["real"]["observation"].shape[-1]
     names = [f"seen {n}" for n in range(size)]
     if result.settings.env == MAZE:
-        names = [*(f"place {n}" for n in range(size - 4)), "junction", "left", "right"]
+        names = [*(f"place {n}" for n in range(size - 4)), "junction", "left arm", "right arm"]
     names = names[-_MOST_ROWS:]  # and the maze's cue is over before the first action
 
     def rows(course: dict[str, Numbers]) -> Numbers:
