@@ -129,6 +129,8 @@ def test_a_vote_shows_its_answer_only_after_a_guess_and_is_not_kept(visit):
     slide.locator(".choices button").first.click()
     assert "The result" in slide.locator(".choices button").nth(answer - 1).inner_text()
     page.reload()
+    page.wait_for_function("Reveal.isReady()")
+    slide_with(page, ".predict")
     expect(slide).to_contain_text("Choose one.")
 
 
