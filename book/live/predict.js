@@ -1,6 +1,7 @@
 // @ts-check
 // A prediction. The reader commits to a guess, and only then sees the result beside it.
 import { button, html, row } from "../../memlab/plots/scripts/elements.js";
+import { hideWhatWaits } from "./waiting.js";
 
 /**
  * A way to guess. `set` shows a guess that was made, or with null the empty form, and says what it shows.
@@ -29,6 +30,7 @@ export function ask(root, makeForm) {
     const guess = text && text !== SKIPPED ? JSON.parse(text) : null;
     status.textContent = form.set(guess) + (text || inDeck ? "" : " Then the page goes on.");
     root.classList.toggle("waiting", !text);
+    hideWhatWaits();
     const first = [...form.buttons, ...(text || inDeck ? [] : [skip])];
     last.replaceChildren(status, ...(guess === null ? first : [again]));
     if (focused && !root.contains(document.activeElement)) root.focus({ preventScroll: true });

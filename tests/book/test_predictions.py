@@ -93,6 +93,24 @@ def test_skipping_a_link_and_print_each_pass_a_prediction(visit):
     expect(page.locator(".further table").first).to_be_visible()
 
 
+def test_a_link_to_a_live_figure_and_a_search_result_are_not_kept_waiting(visit):
+    page = visit("chapters/08-in-context", whole=False)
+    chapter = page.url
+    expect(page.locator("#live-map")).to_be_hidden()
+    page.goto(f"{chapter}?figure=map&visibility=0.5#live-map")
+    expect(page.locator("#live-map")).to_be_in_viewport()
+    page.goto(f"{visit('search').url}?q=plateau")
+    page.locator("ul.search a[href^='chapters/08']").first.click()
+    expect(page.locator("#what-to-remember")).to_be_visible()
+
+
+def test_an_exercise_page_draws_its_prediction(visit):
+    page = visit("exercises/12-two-harder-worlds", whole=False)
+    assert "book.predict(" not in page.locator("article").inner_text()
+    page.locator(".choices button").first.click()
+    expect(page.locator(".memlab-predict")).to_contain_text("Now run the experiment")
+
+
 def test_an_answer_has_to_be_one_of_the_choices():
     with pytest.raises(SettingsError, match="answer must be a whole number from 1 to 2; got 0"):
         book.predict("Which?", ["This", "That"], answer=0)
