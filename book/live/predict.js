@@ -37,6 +37,7 @@ export function ask(root, makeForm) {
   }
 
   root.tabIndex = -1;
+  root.closest(".jp-Cell")?.classList.add("memlab-asks"); // so that :has watches no other cell
   root.classList.add("memlab-predict");
   root.replaceChildren(...question, form.node, last);
   keep((!inDeck && localStorage.getItem(key)) || "");

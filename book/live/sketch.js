@@ -41,7 +41,7 @@ export function show(root, { chart }) {
       const made = layOut({ ...chart, marks: [...given, mine(), pen] }, pad.clientWidth || 300, 205, 12);
       made.picture.ariaHidden = "true";
       pad.replaceChildren((drawn = made).picture);
-      where.textContent = `${chart.x.label} ${inShort(places[point])}: ${inShort(heights[point])}`;
+      where.textContent = `At ${inShort(places[point])}, your curve is at ${inShort(heights[point])}.`;
       done.ariaDisabled = String(!touched);
     }
 

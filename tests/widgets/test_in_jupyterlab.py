@@ -261,7 +261,7 @@ def test_the_cells_after_a_prediction_are_blurred_until_the_guess(browser, serve
     write_notebook(server, "predict", asking, "print('That')")
     open_notebook(page, server, "predict")
     run_cell(page, 0)
-    later = page.locator(".jp-Cell").nth(1)
+    later = page.locator(".jp-Cell").nth(1).locator(".jp-Cell-inputWrapper")
     expect(later).to_have_css("filter", re.compile("blur"), **SOON)
     page.get_by_role("button", name="1. This").click()
     expect(page.get_by_role("button", name="2. That")).to_contain_text("The result", **SOON)
