@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def sketch(
         found = Line(x, mean_interval(curves), f"The result: {len(curves)} seeds, 95% band")
     else:
         found = Line(x, curves[0], "The result")
-    looks = zip((given or {}).items(), ("dotted", "dashes"), strict=False)
+    looks = zip((given or {}).items(), cycle(("dotted", "dashes")))
     lines = [Line(x, y, name, "ink", look) for (name, y), look in looks]
     across = Axis(axes[0], whole=all(n % 1 == 0 for n in x))
     _ask("sketch.js", {"chart": Chart([*lines, found], across, Axis(axes[1], *limits))}, question)

@@ -114,3 +114,10 @@ def test_an_exercise_page_draws_its_prediction(visit):
 def test_an_answer_has_to_be_one_of_the_choices():
     with pytest.raises(SettingsError, match="answer must be a whole number from 1 to 2; got 0"):
         book.predict("Which?", ["This", "That"], answer=0)
+
+
+def test_a_sketch_shows_every_curve_that_is_given(monkeypatch):
+    monkeypatch.setattr("memlab.book.predictions.display", (shown := []).append)
+    given = {f"Given {n}": [n, n] for n in range(3)}
+    book.sketch("Draw it.", [1, 2], [1, 2], ("Trial", "Score"), (0, 3), given)
+    assert all(name in shown[0].data for name in given)
